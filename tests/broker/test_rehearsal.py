@@ -14,8 +14,8 @@ from unittest import mock
 import pytest
 
 from kafka_tenancy.cluster import deployment, use
+from kafka_tenancy.cluster.connection.wire import Wire
 from kafka_tenancy.cluster.session import Session
-from kafka_tenancy.cluster.wire import Wire
 from kafka_tenancy.sandbox.jvm import java_command
 from support.authorizer_log import authorizer_logs
 from support.commands import apply_catalog, run_command

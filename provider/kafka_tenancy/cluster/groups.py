@@ -9,10 +9,10 @@ from confluent_kafka import KafkaError
 from kafka.protocol.admin import DescribeGroupsRequest, ListGroupsRequest
 from kafka.protocol.consumer.metadata import ConsumerProtocolAssignment
 
+from kafka_tenancy.cluster.connection.wire import REQUEST_SECONDS
 from kafka_tenancy.cluster.failures import Call, TransientError, failure, retry_transient
 from kafka_tenancy.cluster.session import Session
 from kafka_tenancy.cluster.share_groups import ShareGroupDescribeRequest, StreamsGroupDescribeRequest
-from kafka_tenancy.cluster.wire import REQUEST_SECONDS
 from kafka_tenancy.model.survey import SINK_GROUP_PREFIX, GroupMember
 
 Groups = dict[str, list[GroupMember] | None]

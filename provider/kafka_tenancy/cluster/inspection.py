@@ -10,9 +10,9 @@ from kafka.protocol.api_key import ApiKey
 from kafka.protocol.metadata import ApiVersionsRequest, MetadataRequest
 
 from kafka_tenancy.cluster import configs
+from kafka_tenancy.cluster.connection.reaching import STEP_SECONDS
+from kafka_tenancy.cluster.connection.wire import Wire
 from kafka_tenancy.cluster.failures import Call, DeniedError, failure
-from kafka_tenancy.cluster.reaching import STEP_SECONDS
-from kafka_tenancy.cluster.wire import Wire
 from kafka_tenancy.model.connection import DEPLOYER_CLIENT_ID
 from kafka_tenancy.model.releases import Release, release_of
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kafka_tenancy.claims.refusals import Refusal
 from kafka_tenancy.cluster import acls, configs, group_settings, msk_checks, quotas, topics, users
-from kafka_tenancy.cluster.freshness import read_back
+from kafka_tenancy.cluster.connection.freshness import read_back
 from kafka_tenancy.cluster.session import Session
 from kafka_tenancy.kinds.acl import acl_key, bindings_in
 from kafka_tenancy.kinds.credential import credential_key

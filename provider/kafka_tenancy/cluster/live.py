@@ -7,7 +7,8 @@ from kafka_tenancy.changes.comparison import Comparison
 from kafka_tenancy.claims.overrides import escapes
 from kafka_tenancy.claims.refusals import Refusal
 from kafka_tenancy.claims.unsupported import lacks
-from kafka_tenancy.cluster import freshness, objects, overrides, topics, zookeeper
+from kafka_tenancy.cluster import objects, overrides, topics, zookeeper
+from kafka_tenancy.cluster.connection import freshness
 from kafka_tenancy.cluster.failures import ClusterError, TransientError
 from kafka_tenancy.cluster.ledger import Ledger
 from kafka_tenancy.cluster.objects import LISTED_BY

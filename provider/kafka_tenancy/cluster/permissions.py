@@ -15,8 +15,8 @@ from kafka.protocol.admin import (
 )
 
 from kafka_tenancy.cluster import configs, group_settings, inspection
+from kafka_tenancy.cluster.connection.wire import Wire
 from kafka_tenancy.cluster.failures import DENIED, Call, ClusterError, batches
-from kafka_tenancy.cluster.wire import Wire
 from kafka_tenancy.model.acls import CLUSTER_NAME, Operation, Resource
 
 _ASK = Call("ask what this login may do", "a login")

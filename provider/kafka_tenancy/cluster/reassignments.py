@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from kafka.protocol.admin import AlterPartitionReassignmentsRequest, ListPartitionReassignmentsRequest
 
 from kafka_tenancy.cluster import configs, topics
+from kafka_tenancy.cluster.connection.wire import REQUEST_SECONDS
 from kafka_tenancy.cluster.failures import (
     Call,
     ClusterError,
@@ -21,7 +22,6 @@ from kafka_tenancy.cluster.failures import (
 from kafka_tenancy.cluster.ledger import Ledger
 from kafka_tenancy.cluster.placement import Partition, place_replicas
 from kafka_tenancy.cluster.session import Session
-from kafka_tenancy.cluster.wire import REQUEST_SECONDS
 from kafka_tenancy.model.claims import FORMAT, Moves
 from kafka_tenancy.model.quantities import format_rate
 

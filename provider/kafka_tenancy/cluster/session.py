@@ -11,11 +11,11 @@ from confluent_kafka.admin import AdminClient
 from kafka.protocol.admin import DescribeClusterRequest
 from kafka.protocol.metadata import MetadataRequest
 
-from kafka_tenancy.cluster.diagnosis import Diagnosis
+from kafka_tenancy.cluster.connection.diagnosis import Diagnosis
+from kafka_tenancy.cluster.connection.freshness import FreshReads
+from kafka_tenancy.cluster.connection.logins import Login
+from kafka_tenancy.cluster.connection.wire import Wire
 from kafka_tenancy.cluster.failures import Call, ClusterError, TransientError, failure, raise_any, retry_transient
-from kafka_tenancy.cluster.freshness import FreshReads
-from kafka_tenancy.cluster.logins import Login
-from kafka_tenancy.cluster.wire import Wire
 from kafka_tenancy.model.connection import Connection
 from kafka_tenancy.model.topics import LEDGER_TOPIC
 

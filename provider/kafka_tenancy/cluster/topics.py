@@ -8,9 +8,9 @@ from confluent_kafka import KafkaError
 from confluent_kafka.admin import NewPartitions, NewTopic  # type: ignore[attr-defined]
 from kafka.protocol.admin import DescribeLogDirsRequest
 
+from kafka_tenancy.cluster.connection.wire import REQUEST_SECONDS
 from kafka_tenancy.cluster.failures import Call, TransientError, batches, failure, raise_any, retry_transient
 from kafka_tenancy.cluster.session import Session
-from kafka_tenancy.cluster.wire import REQUEST_SECONDS
 from kafka_tenancy.model.topics import Topic
 
 TIMEOUTS = {"request_timeout": REQUEST_SECONDS + 5, "operation_timeout": REQUEST_SECONDS}

@@ -10,10 +10,11 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 
 from kafka_tenancy.catalog.environment import Environment
-from kafka_tenancy.cluster import inspection, reaching
+from kafka_tenancy.cluster import inspection
+from kafka_tenancy.cluster.connection import reaching
+from kafka_tenancy.cluster.connection.logins import Login
+from kafka_tenancy.cluster.connection.wire import Wire
 from kafka_tenancy.cluster.inspection import LiveBroker
-from kafka_tenancy.cluster.logins import Login
-from kafka_tenancy.cluster.wire import Wire
 from kafka_tenancy.doctor.steps import Step, Task, failed, skipped
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.connection import Connection, parse_servers

@@ -12,9 +12,9 @@ from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
 from kafka.protocol.metadata import MetadataRequest
 
+from kafka_tenancy.cluster.connection.logins import Login
+from kafka_tenancy.cluster.connection.wire import Wire
 from kafka_tenancy.cluster.failures import Call, TransientError
-from kafka_tenancy.cluster.logins import Login
-from kafka_tenancy.cluster.wire import Wire
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.connection import DEPLOYER_CLIENT_ID, Connection
 from kafka_tenancy.sandbox.jvm import java_command

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from kafka_tenancy.cluster import reaching
+from kafka_tenancy.cluster.connection import reaching
 from support.commands import run_command
 from support.doctor import doctor, files
 from support.fronts import Front

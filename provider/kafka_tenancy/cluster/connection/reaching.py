@@ -8,9 +8,14 @@ from contextlib import suppress
 from confluent_kafka import KafkaException
 from msgspec.structs import replace
 
-from kafka_tenancy.cluster.diagnosis import Diagnosis, other_protocol, untrusted_certificate, unwelcome_certificate
+from kafka_tenancy.cluster.connection.diagnosis import (
+    Diagnosis,
+    other_protocol,
+    untrusted_certificate,
+    unwelcome_certificate,
+)
+from kafka_tenancy.cluster.connection.logins import Login
 from kafka_tenancy.cluster.failures import ClusterError
-from kafka_tenancy.cluster.logins import Login
 from kafka_tenancy.cluster.session import CONNECT_SECONDS, admin_client
 from kafka_tenancy.model.connection import Connection
 from kafka_tenancy.model.topics import LEDGER_TOPIC

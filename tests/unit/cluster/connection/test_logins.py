@@ -10,8 +10,8 @@ import urllib.parse
 import pytest
 from msgspec.structs import replace
 
-from kafka_tenancy.cluster.logins import Login
-from kafka_tenancy.cluster.tokens import Tokens
+from kafka_tenancy.cluster.connection.logins import Login
+from kafka_tenancy.cluster.connection.tokens import Tokens
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.connection import Connection
 from support.identities import Authority, TokenServer

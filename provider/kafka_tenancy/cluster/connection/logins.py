@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from kafka_tenancy.cluster.connection.tokens import Tokens
 from kafka_tenancy.cluster.failures import ClusterError
-from kafka_tenancy.cluster.tokens import Tokens
 from kafka_tenancy.model.connection import DEPLOYER_CLIENT_ID, VARIABLE_PREFIX, Connection, parse_servers
 from kafka_tenancy.model.msk import ClusterArn
 

@@ -21,9 +21,9 @@ from confluent_kafka import KafkaError
 from kafka import KafkaAdminClient, errors
 from kafka.protocol.metadata import MetadataRequest
 
-from kafka_tenancy.cluster.diagnosis import refused_login
+from kafka_tenancy.cluster.connection.diagnosis import refused_login
+from kafka_tenancy.cluster.connection.logins import Login
 from kafka_tenancy.cluster.failures import Call, ClusterError, failure, retry_transient
-from kafka_tenancy.cluster.logins import Login
 
 REQUEST_SECONDS = 15
 _LEADER_AND_ISR = 4

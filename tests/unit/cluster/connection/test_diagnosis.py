@@ -1,6 +1,6 @@
 import logging
 
-from kafka_tenancy.cluster.diagnosis import Diagnosis
+from kafka_tenancy.cluster.connection.diagnosis import Diagnosis
 from kafka_tenancy.model.connection import Connection
 
 REFUSED_HANDSHAKE = (

@@ -20,8 +20,8 @@ from confluent_kafka import KafkaError
 from kafka.protocol.admin import DescribeQuorumRequest
 from kafka.protocol.metadata import ApiVersionsRequest
 
+from kafka_tenancy.cluster.connection.wire import Wire
 from kafka_tenancy.cluster.failures import Call, ClusterError, TransientError, failure, retry_transient
-from kafka_tenancy.cluster.wire import Wire
 
 _QUORUM = Call("ask the controller how far its log goes", "DESCRIBE on the cluster")
 _OFFSET = Call("ask a broker how far it has caught up", "a login")

@@ -10,8 +10,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack
 
 from kafka_tenancy.catalog.loader import PLATFORM, Catalog, load_catalog
-from kafka_tenancy.clients.declared_connectors import with_connectors
-from kafka_tenancy.clients.declared_secrets import with_secrets
+from kafka_tenancy.clients.deliveries import with_deliveries
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.kinds import ON_CLUSTER
 from kafka_tenancy.model.claims import Record, Stuck
@@ -119,7 +118,7 @@ class _Judge:
             )
         reading, plan, flaws = self._plan(stored)
         stack = StackPlan(plan, Scope.of_stack(name), flaws)
-        request = with_connectors(stack.request(self._project.claimant(name)), plan)
+        request = with_deliveries(stack.request(self._project.claimant(name)), plan)
         if request.flaws or not reading.deployment.is_at_rest(request.claimant.key):
             return Update(_CLAIM_CHANGES)
         record = reading.records[request.claimant.key]
@@ -130,7 +129,7 @@ class _Judge:
             return Update(reason or "it has a supplied password")
         if _has_other_seed(record, reading):
             return Update(reason or "the password seed is not the one that made its passwords")
-        reason = reason or reading.deployment.secrets_due(with_secrets(request, plan), or_unknown=True)
+        reason = reason or reading.deployment.secrets_due(request, or_unknown=True)
         if reason and not self._with_options:
             return Update(reason)
         expected = ExpectedState(stack, request, record.id, stored, protect)

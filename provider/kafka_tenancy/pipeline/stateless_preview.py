@@ -23,8 +23,7 @@ from kafka_tenancy.changes.preview import (
     with_iam_apart,
 )
 from kafka_tenancy.claims.consent import consent_of_this_run
-from kafka_tenancy.clients.declared_connectors import with_connectors
-from kafka_tenancy.clients.declared_secrets import with_secrets
+from kafka_tenancy.clients.deliveries import with_deliveries
 from kafka_tenancy.clients.workers import worker_settings
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.claims import ClaimRequest, Record, Stuck
@@ -135,8 +134,7 @@ class _Previewer:
             is_set = self.project.full_key(key) in self.project.settings(name) or self.project.uses_esc(name)
             return "unread" if is_set else None
 
-        request = with_connectors(stack.request(self.project.claimant(name), consent_of_this_run()), self.plan)
-        request = with_secrets(request, self.plan)
+        request = with_deliveries(stack.request(self.project.claimant(name), consent_of_this_run()), self.plan)
         flaws = request.flaws + supplied_passwords(stack.tenants.values(), secret)[1]
         # Sorted, as the provider gets it, so that both previews list things in one order.
         wanted, folder = dict(sorted(request.wanted.items())), str(self.project.folder)

@@ -12,8 +12,8 @@ from pulumi import Output
 
 from kafka_tenancy.catalog.loader import Catalog
 from kafka_tenancy.claims.consent import consent_of_this_run
-from kafka_tenancy.clients.declared_connectors import declared_connectors, with_connectors
-from kafka_tenancy.clients.declared_secrets import with_secrets
+from kafka_tenancy.clients.declared_connectors import declared_connectors
+from kafka_tenancy.clients.deliveries import with_deliveries
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.connection import Connection, Endpoint
 from kafka_tenancy.model.findings import CatalogError, Finding
@@ -126,7 +126,7 @@ class BusinessUnit(pulumi.ComponentResource):
         # A mirror's config and a secret have the cluster's address, which may be an output.
         is_deploying = any(each.url for each in declared_connectors(plan).values())
         plans = whole if is_deploying or plan.environment.secrets else Output.from_input(plan)
-        claimed = plans.apply(lambda known: with_secrets(with_connectors(request, known), known))
+        claimed = plans.apply(lambda known: with_deliveries(request, known))
         for_store = supplied if plan.environment.secrets else None
         claim = Claim(f"BusinessUnit:{resource_name}", cluster, claimant.key, claimed, inner, for_store)
         self.tenants = tenants_among(compose(inventory(stack), claim, supplied, bool(opts and opts.protect), inner))

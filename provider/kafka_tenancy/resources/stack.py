@@ -12,8 +12,7 @@ from pulumi import Output
 
 from kafka_tenancy.claims.consent import consent_of_this_run
 from kafka_tenancy.claims.specs import TenantSpec
-from kafka_tenancy.clients.declared_connectors import with_connectors
-from kafka_tenancy.clients.declared_secrets import with_secrets
+from kafka_tenancy.clients.deliveries import with_deliveries
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.gc_tuning import collect_rarely
 from kafka_tenancy.model.connection import Endpoint
@@ -115,8 +114,7 @@ def deploy_catalog(folder: str | os.PathLike[str] = ".", *, protect: bool = Fals
         raise pulumi.RunError(str(error)) from None
     cluster = Cluster("kafka", **msgspec.structs.asdict(stack_connection(stack.plan.environment)))
     supplied, flaws = supplied_passwords(stack.tenants.values(), stack_secret)
-    request = with_connectors(stack.request(cluster.claimant(), consent_of_this_run()), stack.plan)
-    request = with_secrets(request, stack.plan)
+    request = with_deliveries(stack.request(cluster.claimant(), consent_of_this_run()), stack.plan)
     resources = inventory(stack)
     request = msgspec.structs.replace(
         request, flaws=request.flaws + flaws, folder=str(Path(folder).absolute()), resource_count=len(resources)

@@ -4,7 +4,6 @@ import datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
-import msgspec
 from cyclopts import Parameter
 
 from kafka_tenancy.audit.evidence import Evidence
@@ -13,12 +12,14 @@ from kafka_tenancy.audit.report import audit_of
 from kafka_tenancy.audit.text import audit_csv, audit_text
 from kafka_tenancy.catalog.loader import load_catalog
 from kafka_tenancy.cli.activity_file import ActivityFile, read_activity
+from kafka_tenancy.cli.live import connected
 from kafka_tenancy.cli.offline import offline_plan
 from kafka_tenancy.cli.options import Directory, EnvironmentName
 from kafka_tenancy.errors import UsageError
 from kafka_tenancy.model.quantities import parse_duration
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.project.owner import project_owner
+from kafka_tenancy.text.documents import json_text
 
 _LONGEST_IDLE = 36_500 * 86_400_000
 _FORMATS = (
@@ -46,13 +47,11 @@ def _idle(text: str) -> datetime.timedelta:
     return datetime.timedelta(milliseconds=milliseconds)
 
 
-def _read_live(directory: Path, plan: Plan) -> Inventory:
+def _read_live(directory: Path, offline: Plan) -> Inventory:
     # A Kafka client takes a while to load.
     from kafka_tenancy.audit.reading import observe
-    from kafka_tenancy.cli.live import live_plan, open_session
 
-    with open_session(directory, plan.environment) as session:
-        plan = live_plan(directory, plan.catalog, plan.environment, session)
+    with connected(directory, offline) as (session, plan):
         return Inventory(plan, observe(session, plan, project_owner(directory)))
 
 
@@ -80,7 +79,7 @@ def audit(
     inventory = _read_live(directory, plan) if live else Inventory(plan)
     found = audit_of(Evidence(inventory, logged, period, datetime.datetime.now(datetime.UTC)), label)
     if format == "json":
-        print(msgspec.json.format(msgspec.json.encode(found)).decode())
+        print(json_text(found))
     elif format == "csv":
         print(audit_csv(found), end="")
     else:

@@ -1,9 +1,7 @@
 """The options and the steps that `chargeback` and `report` share."""
 
 import datetime
-import os
 import re
-import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -16,6 +14,7 @@ from cyclopts import Parameter
 
 from kafka_tenancy.catalog.loader import Catalog
 from kafka_tenancy.catalog.schema import nearest
+from kafka_tenancy.cli.live import connected, open_session, warn_of_shared_address
 from kafka_tenancy.cli.offline import offline_plan
 from kafka_tenancy.costs.bills import Bill, read_bills
 from kafka_tenancy.costs.bills.amounts import DecimalMark
@@ -34,7 +33,6 @@ from kafka_tenancy.model.findings import CatalogError
 from kafka_tenancy.model.objects import Kind, names_of_kind
 from kafka_tenancy.plan.desired import Plan
 
-_ADDRESS = "KAFKA_TENANCY_BOOTSTRAP_SERVERS"
 _BILL_HELP = "A CSV of environment,period,amount,currency, or a FOCUS export. Repeat it for more."
 
 Bills = Annotated[list[Path], Parameter(name="--bill", negative="", consume_multiple=True, help=_BILL_HELP)]
@@ -173,7 +171,6 @@ class SplitOptions:
 
 
 def _topic_sizes(directory: Path, plan: Plan) -> dict[str, int]:
-    from kafka_tenancy.cli.live import open_session
     from kafka_tenancy.cluster import survey, topics
 
     with open_session(directory, plan.environment) as session:
@@ -193,15 +190,12 @@ def reservations_of(
     if not live:
         return {name: Reservations(plan) for name, plan in plans.items()}
     # A Kafka client takes a while to load.
-    from kafka_tenancy.cli.live import live_plan, open_session
     from kafka_tenancy.cluster import quotas
 
-    if len(plans) > 1 and os.environ.get(_ADDRESS):
-        print(f"warning: {_ADDRESS} points every environment at one cluster. Choose one with --env.", file=sys.stderr)
+    warn_of_shared_address(plans)
     found = {}
     for name, plan in plans.items():
-        with open_session(directory, plan.environment) as session:
-            with_ledger = live_plan(directory, catalog, plan.environment, session)
+        with connected(directory, plan) as (session, with_ledger):
             sizes = partial(_topic_sizes, directory, with_ledger)
             found[name] = Reservations(with_ledger, quotas.read(session), foreign == "charge", sizes)
     return found

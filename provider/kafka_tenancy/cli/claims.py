@@ -8,7 +8,6 @@ from typing import Annotated
 
 import msgspec
 from cyclopts import App, Parameter
-from rich.console import Console
 
 from kafka_tenancy.catalog.loader import load_catalog
 from kafka_tenancy.catalog.schema import nearest
@@ -17,18 +16,19 @@ from kafka_tenancy.claims.protocol import Claims
 from kafka_tenancy.claims.tables import claims_table, release_effect, retained_table
 from kafka_tenancy.cli.live import open_session
 from kafka_tenancy.cli.options import Directory, EnvironmentName, ReportFormat
+from kafka_tenancy.cli.screen import show
 from kafka_tenancy.cluster import survey, topics
 from kafka_tenancy.cluster.ledger import Ledger
 from kafka_tenancy.cluster.live import LiveCluster
 from kafka_tenancy.cluster.session import Session
 from kafka_tenancy.errors import TenancyError, UsageError
 from kafka_tenancy.model.sizes import format_size
+from kafka_tenancy.text.documents import json_text
 from kafka_tenancy.text.sections import Section, for_terminal
 
 app = App(name="claims", help="List and release the claims on a cluster, and list retained topics.")
 
 Flag = Annotated[bool, Parameter(negative="")]
-_PIPE_WIDTH = 1000
 
 
 def _session(directory: Path, env: str) -> Session:
@@ -37,10 +37,9 @@ def _session(directory: Path, env: str) -> Session:
 
 def _show(data: Mapping[str, object], format: str, opening: str, *tables: Section) -> None:
     if format == "json":
-        print(msgspec.json.format(msgspec.json.encode(data)).decode())
+        print(json_text(data))
     else:
-        screen = for_terminal([opening], [table for table in tables if table.rows])
-        Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH).print(screen)
+        show(for_terminal([opening], [table for table in tables if table.rows]))
 
 
 @app.command(name="list")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from kafka_tenancy.catalog.loader import load_catalog
 from kafka_tenancy.catalog.schema import nearest
+from kafka_tenancy.cli.live import connected
 from kafka_tenancy.cli.offline import offline_plan
 from kafka_tenancy.clients.iam_policies import applied_policies, require_policy
 from kafka_tenancy.clients.kubernetes import manifest_text
@@ -59,12 +60,8 @@ def text_from_files(directory: Path, environment: str, name: str | None, selecti
 
 def _iam_policies(directory: Path, plan: Plan, client: TenantClient) -> str:
     require_policy(plan, client)
-    # No other format needs Kafka's client, which takes a while to load.
-    from kafka_tenancy.cli.live import live_plan, open_session
-
-    with open_session(directory, plan.environment) as session:
-        plan = live_plan(directory, plan.catalog, plan.environment, session)
-    text, left_out = applied_policies(plan, _client(plan, str(client)), project_owner(directory))
+    with connected(directory, plan) as (_, live):
+        text, left_out = applied_policies(live, _client(live, str(client)), project_owner(directory))
     for binding in left_out:
         print(visible(f"warning: `{binding}` is left out, since no apply has accepted it."), file=sys.stderr)
     return text

@@ -7,7 +7,7 @@ from kafka_tenancy.changes.drift import judge_drift
 from kafka_tenancy.changes.drift.client_ids import watched_groups
 from kafka_tenancy.changes.drift.connectors import addressed_clusters
 from kafka_tenancy.changes.drift.context import DriftContext, objects_to_look_up, topics_to_read
-from kafka_tenancy.cli.live import live_plan, open_session
+from kafka_tenancy.cli.live import connected
 from kafka_tenancy.cli.options import Directory, EnvironmentName, ReportFormat
 from kafka_tenancy.clients.declared_connectors import allowed_urls, declared_connectors
 from kafka_tenancy.cluster import survey, topics
@@ -34,8 +34,7 @@ def drift(*, env: EnvironmentName, directory: Directory = Path(), format: Report
     environment = catalog.environment(env)
     # The objects of a file with an error would all look foreign.
     enforce(Plan(catalog, environment))
-    with open_session(directory, environment) as session:
-        plan = live_plan(directory, catalog, environment, session)
+    with connected(directory, Plan(catalog, environment)) as (session, plan):
         owner = project_owner(directory)
         by_key = objects_to_look_up(plan, owner)
         names = topics_to_read(plan, topics.names(session))

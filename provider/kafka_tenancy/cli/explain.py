@@ -9,6 +9,7 @@ import msgspec
 from cyclopts import Parameter
 
 from kafka_tenancy.catalog.loader import load_catalog
+from kafka_tenancy.cli.live import connected
 from kafka_tenancy.cli.offline import offline_plan
 from kafka_tenancy.cli.options import Directory, EnvironmentName, ReportFormat
 from kafka_tenancy.cli.screen import show
@@ -23,13 +24,11 @@ from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.text.sections import for_terminal
 
 
-def _read_live(directory: Path, plan: Plan) -> tuple[Plan, Quotas, Permissions]:
+def _read_live(directory: Path, offline: Plan) -> tuple[Plan, Quotas, Permissions]:
     # A Kafka client takes a while to load.
-    from kafka_tenancy.cli.live import live_plan, open_session
     from kafka_tenancy.cluster import brokers, survey
 
-    with open_session(directory, plan.environment) as session:
-        plan = live_plan(directory, plan.catalog, plan.environment, session)
+    with connected(directory, offline) as (session, plan):
         found = survey.read_objects(session, ())
         for kind in sorted(found.unseen.keys() - {Kind.CREDENTIAL}):
             print(f"warning: {found.unseen[kind]} The answer takes it to have none.", file=sys.stderr)

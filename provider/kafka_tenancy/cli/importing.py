@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 from cyclopts import Parameter
 
 from kafka_tenancy.catalog.loader import Catalog, load_catalog
@@ -16,7 +15,7 @@ from kafka_tenancy.changes.drift.client_ids import watched_groups
 from kafka_tenancy.changes.drift.context import DriftContext
 from kafka_tenancy.changes.drift.declared import differences
 from kafka_tenancy.cli.activity_file import ActivityFile, read_activity
-from kafka_tenancy.cli.live import live_plan, open_session
+from kafka_tenancy.cli.live import connected, open_session
 from kafka_tenancy.cli.options import Directory, EnvironmentName, ReportFormat
 from kafka_tenancy.cluster import brokers, groups, survey, topics
 from kafka_tenancy.errors import TenancyError
@@ -32,6 +31,7 @@ from kafka_tenancy.model.survey import Survey
 from kafka_tenancy.model.topics import RESERVED_TOPICS
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.rules import enforce, findings_of
+from kafka_tenancy.text.documents import json_text
 
 _JUST_TO_CONNECT = b"cluster: {brokers: 1}"
 
@@ -75,8 +75,8 @@ def import_cluster(
     is_new = not exists and bool(Connection().overridden(os.environ).bootstrap_servers)
     catalog = load({file: _JUST_TO_CONNECT} if is_new else {})
     environment = catalog.environment(env)
-    with open_session(directory, environment) as session:
-        context = live_plan(directory, catalog, environment, session).context
+    with connected(directory, Plan(catalog, environment)) as (session, with_ledger):
+        context = with_ledger.context
         # A new file names the service that the connection gives away, and is judged by it.
         service = (named_or_given_away if is_new else service_of)(session.connection)
         live = survey.read_objects(session, topics.names(session).difference(RESERVED_TOPICS), service)
@@ -125,8 +125,7 @@ def import_cluster(
         unseen=list(live.unseen.values()),
         activity=activity_notes(logged) if logged else [],
     )
-    as_json = msgspec.json.format(msgspec.json.encode(report)).decode()
-    print(as_json if format == "json" else import_text(report, after.environment.document.file))
+    print(json_text(report) if format == "json" else import_text(report, after.environment.document.file))
     return int(any(finding.severity == "error" for finding in report.findings))
 
 

@@ -13,7 +13,7 @@ import msgspec
 from cyclopts import Parameter
 
 from kafka_tenancy.catalog.loader import load_catalog
-from kafka_tenancy.cli.live import live_plan, open_session
+from kafka_tenancy.cli.live import connected
 from kafka_tenancy.errors import UsageError
 from kafka_tenancy.explain.limits_text import KEY_NAMES
 from kafka_tenancy.incidents.commands import Incident, Outcome
@@ -23,6 +23,7 @@ from kafka_tenancy.model.claims import FORMAT
 from kafka_tenancy.model.overrides import Override
 from kafka_tenancy.model.phrases import visible
 from kafka_tenancy.model.quantities import format_rate, parse_duration
+from kafka_tenancy.plan.desired import Plan
 
 Name = Annotated[str | None, Parameter(help="TENANT/APP, or TENANT for all of its applications.")]
 User = Annotated[str | None, Parameter(help="A user, whether or not a catalog knows it.")]
@@ -87,9 +88,7 @@ def terms_of(duration: str, reason: str, by: str | None) -> Terms:
 def incident(directory: Path, env: str) -> Iterator[Incident]:
     """No rule is enforced: an error in some tenant's file must not hold up the on-call."""
     catalog = load_catalog(directory, tenants_required=False)
-    environment = catalog.environment(env)
-    with open_session(directory, environment) as session:
-        plan = live_plan(directory, catalog, environment, session)
+    with connected(directory, Plan(catalog, catalog.environment(env))) as (session, plan):
         yield Incident(session, plan, lambda line: print(visible(line), file=sys.stderr, flush=True))
 
 

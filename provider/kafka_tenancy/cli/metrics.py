@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from kafka_tenancy.catalog.loader import load_catalog
-from kafka_tenancy.cli.live import live_plan, open_session
+from kafka_tenancy.cli.live import connected
 from kafka_tenancy.cli.offline import offline_plan
 from kafka_tenancy.costs.prometheus import measure_usage
 from kafka_tenancy.costs.usage import Period, Usage
@@ -26,8 +26,8 @@ def measured_plan(directory: Path, name: str, last: str, url: str | None, live: 
     period = Period.last(last)
     plan = offline_plan(load_catalog(directory), name)
     if live:
-        with open_session(directory, plan.environment) as session:
-            plan = live_plan(directory, plan.catalog, plan.environment, session)
+        with connected(directory, plan) as (_, with_ledger):
+            plan = with_ledger
     usage = measure_usage(plan, period, url)
     if not usage.measured_seconds:
         raise TenancyError("\n".join([f"Nothing was measured in {name} in the last {last}.", *usage.gaps]))

@@ -7,12 +7,11 @@ import msgspec
 from cyclopts import Parameter
 
 from kafka_tenancy.catalog.loader import load_catalog
-from kafka_tenancy.cli.live import live_plan, open_session
+from kafka_tenancy.cli.live import connected
 from kafka_tenancy.cli.metrics import Last, PrometheusUrl
 from kafka_tenancy.cli.offline import offline_plan
 from kafka_tenancy.cli.options import Directory, EnvironmentName, ReportFormat
 from kafka_tenancy.cli.screen import show
-from kafka_tenancy.cluster import topology
 from kafka_tenancy.costs.network import ZoneCosts, zone_costs
 from kafka_tenancy.costs.prometheus import measure_usage
 from kafka_tenancy.costs.racks import Review, review
@@ -21,6 +20,7 @@ from kafka_tenancy.costs.text.network import costs_screen, review_screen
 from kafka_tenancy.costs.usage import Period
 from kafka_tenancy.errors import UsageError
 from kafka_tenancy.plan.desired import Plan
+from kafka_tenancy.text.documents import json_text
 
 Basis = Annotated[
     Literal["reserved", "measured"], Parameter(help="Price the quotas, or the mean rates that Prometheus measured.")
@@ -53,8 +53,10 @@ def network(
     period = Period.last(last) if basis == "measured" else None
     plan, found = offline_plan(load_catalog(directory), env), None
     if live:
-        with open_session(directory, plan.environment) as session:
-            plan = live_plan(directory, plan.catalog, plan.environment, session)
+        # A Kafka client takes a while to load.
+        from kafka_tenancy.cluster import topology
+
+        with connected(directory, plan) as (session, plan):
             found = review(plan.environment, topology.read(session))
     report: dict[str, Any] = {}
     try:
@@ -65,7 +67,7 @@ def network(
     finally:
         # A cluster with no racks cannot be priced, and needs its list of changes most.
         if format == "json" and (report or found):
-            print(msgspec.json.format(msgspec.json.encode(report | {"live": found})).decode())
+            print(json_text(report | {"live": found}))
         elif found:
             show(review_screen(found))
 

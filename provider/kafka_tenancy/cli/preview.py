@@ -11,16 +11,13 @@ from kafka_tenancy.changes.preview import Preview
 from kafka_tenancy.changes.preview_text import preview_comment, preview_screen
 from kafka_tenancy.changes.pulumi_preview import preview_environment, preview_stack
 from kafka_tenancy.changes.rehearsal.sources import rehearsed
+from kafka_tenancy.changes.saved_previews import load_previews, previews_json, save_previews
 from kafka_tenancy.cli.activity_file import ActivityFile, read_activity
 from kafka_tenancy.cli.options import Directory, EnvironmentName, StackName
 from kafka_tenancy.cli.screen import show
 from kafka_tenancy.costs.forecast import forecast_for
-from kafka_tenancy.errors import TenancyError, UsageError
+from kafka_tenancy.errors import UsageError
 from kafka_tenancy.plan.scope import Scope
-
-
-class _Previews(msgspec.Struct):
-    previews: list[Preview]
 
 
 def preview(
@@ -66,7 +63,7 @@ def preview(
     if saved and (stateless or activity):
         raise UsageError(f"--saved runs nothing. Leave out {'--stateless' if stateless else '--activity'}.")
     if saved:
-        previews = _load(saved)
+        previews = load_previews(saved)
     else:
         environment = Scope.of_stack(stack).environment if stack else str(env)
         logged = read_activity(activity, environment) if activity else None
@@ -74,15 +71,14 @@ def preview(
         forecast = forecast_for(directory, environment)
         previews = [rehearsed(each, forecast, logged) for each in _run(directory, stack, environment, stateless)]
         previews = [msgspec.structs.replace(each, approvers=approvers) for each in previews]
-    as_json = msgspec.json.format(msgspec.json.encode(_Previews(previews)))
     if format == "json":
-        print(as_json.decode())
+        print(previews_json(previews))
     elif format == "markdown":
         print(preview_comment(previews), end="")
     else:
         show(preview_screen(previews))
     if save:
-        _save(save, as_json)
+        save_previews(save, previews)
     return int(not saved and any(each.status in ("refused", "needs-consent") for each in previews))
 
 
@@ -94,22 +90,3 @@ def _run(folder: Path, stack: str | None, environment: str, stateless: bool) -> 
         return [way.preview_stack(folder, stack)] if stack else way.preview_environment(folder, environment)
     with Console(stderr=True).status("Running Pulumi's preview"):
         return [preview_stack(folder, stack)] if stack else preview_environment(folder, environment)
-
-
-def _save(file: Path, content: bytes) -> None:
-    try:
-        file.write_bytes(content)
-    except OSError as error:
-        raise TenancyError(f"Cannot write {file}: {error.strerror}. Choose another file for --save.") from None
-
-
-def _load(folder: Path) -> list[Preview]:
-    previews = []
-    for file in sorted(folder.glob("*.json")):
-        try:
-            previews += msgspec.json.decode(file.read_bytes(), type=_Previews).previews
-        except msgspec.DecodeError as error:
-            raise TenancyError(f"{file} is no saved preview ({error}). Move it out of this folder.") from None
-    if not previews:
-        raise TenancyError(f"There is no saved preview in {folder}. Write one there with --save.")
-    return previews

@@ -1,6 +1,5 @@
 """`kafka-tenancy quotas`: list, search and export the quotas of every environment."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,6 +7,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from kafka_tenancy.catalog.loader import load_catalog
+from kafka_tenancy.cli.live import connected, warn_of_shared_address
 from kafka_tenancy.cli.offline import offline_plan
 from kafka_tenancy.cli.options import Directory
 from kafka_tenancy.cli.screen import show
@@ -18,16 +18,13 @@ from kafka_tenancy.model.findings import CatalogError
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.text.sections import for_terminal
 
-_ADDRESS = "KAFKA_TENANCY_BOOTSTRAP_SERVERS"
-
 
 def _live_rows(directory: Path, plan: Plan) -> list[LimitRow]:
     # A Kafka client takes a while to load.
-    from kafka_tenancy.cli.live import live_plan, open_session
     from kafka_tenancy.cluster.quotas import read
 
-    with open_session(directory, plan.environment) as session:
-        return rows_of(live_plan(directory, plan.catalog, plan.environment, session), read(session))
+    with connected(directory, plan) as (session, with_ledger):
+        return rows_of(with_ledger, read(session))
 
 
 def quotas(
@@ -47,8 +44,8 @@ def quotas(
     if catalog.findings and not catalog.environments:
         raise CatalogError(catalog.findings)
     plans = [offline_plan(catalog, name) for name in dict.fromkeys(env or catalog.environments)]
-    if live and plans[1:] and os.environ.get(_ADDRESS):
-        print(f"warning: {_ADDRESS} points every environment at one cluster. Choose one with --env.", file=sys.stderr)
+    if live:
+        warn_of_shared_address(plans)
     rows, failures = [], {}
     for plan in plans:
         try:

@@ -5,19 +5,14 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
-
 from kafka_tenancy.cli.options import Directory, EnvironmentName, ReportFormat
-from kafka_tenancy.errors import TenancyError, UsageError
+from kafka_tenancy.errors import UsageError
 from kafka_tenancy.model.phrases import visible
 from kafka_tenancy.pipeline.pulumi_reads import PulumiReads
+from kafka_tenancy.pipeline.state_cache import read_cache, write_cache
 
 if TYPE_CHECKING:
     from kafka_tenancy.pipeline.state import Update
-
-
-class _Cache(msgspec.Struct):
-    verified_states: dict[str, str]
 
 
 def stacks(
@@ -67,22 +62,12 @@ def stacks(
 
 
 def _changed(directory: Path, environment: str, cache: Path | None, with_options: bool) -> "dict[str, Update]":
-    content = _read(cache) if cache and cache.exists() else _Cache({})
+    verified = read_cache(cache) if cache else {}
     pulumi = PulumiReads(directory, environment, with_options)
     # The Kafka client takes a while to load. A plain listing needs none, and here Pulumi works meanwhile.
     from kafka_tenancy.pipeline.changed_stacks import changed_stacks
 
-    updates = changed_stacks(pulumi, environment, content.verified_states, with_options)
+    updates = changed_stacks(pulumi, environment, verified, with_options)
     if cache:
-        try:
-            cache.write_bytes(msgspec.json.encode(content))
-        except OSError as error:
-            raise TenancyError(f"Cannot write {cache}: {error.strerror}. Choose another file for --cache.") from None
+        write_cache(cache, verified)
     return updates
-
-
-def _read(cache: Path) -> _Cache:
-    try:
-        return msgspec.json.decode(cache.read_bytes(), type=_Cache)
-    except (OSError, msgspec.DecodeError) as error:
-        raise TenancyError(f"{cache} is no cache of this command ({error}). Delete it, or name another file.") from None

@@ -1,9 +1,10 @@
-"""Writes YAML that readers of both YAML 1.1 and 1.2 take back unchanged."""
+"""Writes JSON, and YAML that readers of both YAML 1.1 and 1.2 take back unchanged."""
 
 import math
 import re
 from typing import Any
 
+import msgspec
 import yaml
 
 _LOOKS_LIKE_A_NUMBER = re.compile(r"[-+.]?\d[\w.+-]*(?<![dhms])")
@@ -35,3 +36,7 @@ _Dumper.add_representer(list, _represent_list)
 
 def yaml_text(data: dict[str, Any], width: float = math.inf) -> str:
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=width)
+
+
+def json_text(data: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(data)).decode()

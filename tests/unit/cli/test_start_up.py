@@ -17,7 +17,9 @@ print(status, sorted({"pulumi", "grpc", "confluent_kafka", "kafka"}.intersection
 """
 
 
-@pytest.mark.parametrize("command", ["--help", "check", "explain --env prod --user team-b.scoring --client-id x"])
+@pytest.mark.parametrize(
+    "command", ["--help", "check", "explain --env prod --user team-b.scoring --client-id x", "chargeback --help"]
+)
 def test_neither_pulumi_nor_a_kafka_client_is_loaded(command):
     output = subprocess.check_output([sys.executable, "-c", PROBE, *command.split()], cwd=EXAMPLE, text=True)
     assert output.splitlines()[-1] == "0 []"

@@ -3,7 +3,6 @@
 import sys
 from pathlib import Path
 
-import msgspec
 from cyclopts import App
 
 from kafka_tenancy.changes.approvals.decision import decide
@@ -11,6 +10,7 @@ from kafka_tenancy.changes.approvals.proposal import read_proposal
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.pipeline.approval.github import GitHub
 from kafka_tenancy.pipeline.approval.gitlab import GitLab
+from kafka_tenancy.text.documents import json_text
 
 app = App()
 
@@ -30,7 +30,7 @@ def gitlab(branch: str, head: str) -> None:
 @app.command(name="list")
 def list_approvers(base: str, head: str) -> None:
     """Print who must approve merging one commit into another, as JSON."""
-    print(msgspec.json.format(msgspec.json.encode({"approvers": decide(read_proposal(Path(), base, head))})).decode())
+    print(json_text({"approvers": decide(read_proposal(Path(), base, head))}))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kafka_tenancy.costs.skew import Bucket, Peaks, skew_of
+from kafka_tenancy.costs.metrics.skew import Bucket, Peaks, skew_of
 from kafka_tenancy.costs.usage import MeasuredRate
 
 

@@ -14,7 +14,7 @@ from kafka.protocol.admin import DescribeQuorumRequest
 
 from kafka_tenancy.cli.main import main
 from kafka_tenancy.cluster import msk_secrets
-from kafka_tenancy.costs.racks import SELECTOR
+from kafka_tenancy.costs.network.racks import SELECTOR
 from kafka_tenancy.sandbox.jars import Distribution
 from kafka_tenancy.sandbox.tools import java_home
 from support.commands import apply_catalog, run_command

@@ -9,7 +9,7 @@ from unittest import mock
 import pytest
 
 from kafka_tenancy.costs.forecast.backlog import spells
-from kafka_tenancy.costs.prometheus import Prometheus
+from kafka_tenancy.costs.metrics.prometheus import Prometheus
 from kafka_tenancy.costs.usage import Period
 from kafka_tenancy.model.quotas import CONSUME, PRODUCE, REQUEST, Entity
 from support import replayed

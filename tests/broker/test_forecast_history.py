@@ -2,8 +2,8 @@
 
 import pytest
 
-from kafka_tenancy.costs import metric_names
-from kafka_tenancy.costs.prometheus import Prometheus
+from kafka_tenancy.costs.metrics import names as metric_names
+from kafka_tenancy.costs.metrics.prometheus import Prometheus
 from kafka_tenancy.costs.usage import Period
 from kafka_tenancy.model.quotas import CONSUME, DEFAULT, PRODUCE, REQUEST, Entity
 from support.forecasts import forecast, seconds_in, sides_of

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kafka_tenancy.costs.prometheus import URL
+from kafka_tenancy.costs.metrics.prometheus import URL
 from kafka_tenancy.costs.usage import Period
 from support.commands import run_command
 from support.forecasts import seconds_in

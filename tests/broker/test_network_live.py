@@ -2,7 +2,7 @@
 
 import pytest
 
-from kafka_tenancy.costs.racks import RACK_AWARE, SELECTOR
+from kafka_tenancy.costs.network.racks import RACK_AWARE, SELECTOR
 from kafka_tenancy.sandbox import Sandbox
 from support.commands import apply_catalog, run_command
 

@@ -16,7 +16,7 @@ import pytest
 from confluent_kafka import Producer
 
 from benchmark.skew.brokers import Step, simulate
-from kafka_tenancy.costs.prometheus import measure_usage
+from kafka_tenancy.costs.metrics.measuring import measure_usage
 from kafka_tenancy.costs.usage import Period
 from kafka_tenancy.sandbox import Sandbox
 from support.commands import run_command

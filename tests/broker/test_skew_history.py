@@ -5,8 +5,8 @@ import subprocess
 import pytest
 import yaml
 
-from kafka_tenancy.costs.prometheus import measure_usage
-from kafka_tenancy.costs.reservation_rules import reservation_rules
+from kafka_tenancy.costs.metrics.measuring import measure_usage
+from kafka_tenancy.costs.monitoring.reservation_rules import reservation_rules
 from kafka_tenancy.costs.usage import Period
 from support.commands import run_command
 from support.history import NAN, History, promtool

@@ -13,8 +13,8 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from kafka_tenancy.costs.metrics.prometheus import Prometheus
 from kafka_tenancy.costs.monitoring import text_of
-from kafka_tenancy.costs.prometheus import Prometheus
 from kafka_tenancy.costs.usage import Period
 from kafka_tenancy.sandbox import Sandbox
 from support import paced

@@ -6,9 +6,10 @@ import time
 import msgspec
 import pytest
 
-from kafka_tenancy.costs import readings
-from kafka_tenancy.costs.prometheus import Prometheus, measure_usage
-from kafka_tenancy.costs.readings import QueryTooLargeError
+from kafka_tenancy.costs.metrics import readings
+from kafka_tenancy.costs.metrics.errors import QueryTooLargeError
+from kafka_tenancy.costs.metrics.measuring import measure_usage
+from kafka_tenancy.costs.metrics.prometheus import Prometheus
 from kafka_tenancy.costs.usage import Period
 from support.history import NAN, History, serving
 from support.plans import plan_of, write_catalog

@@ -10,9 +10,10 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from kafka_tenancy.costs.metric_names import BROKER, NAMES
+from kafka_tenancy.costs.metrics.measuring import measure_usage
+from kafka_tenancy.costs.metrics.names import BROKER, NAMES
+from kafka_tenancy.costs.metrics.prometheus import Prometheus
 from kafka_tenancy.costs.monitoring import FILES, text_of
-from kafka_tenancy.costs.prometheus import Prometheus, measure_usage
 from kafka_tenancy.costs.usage import Period
 from kafka_tenancy.sandbox import Sandbox
 from support import paced

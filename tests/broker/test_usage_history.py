@@ -9,8 +9,8 @@ import pytest
 
 from kafka_tenancy.claims.specs import QuotaSpec
 from kafka_tenancy.cli.main import main
-from kafka_tenancy.costs.metric_names import NAMES
-from kafka_tenancy.costs.prometheus import measure_usage
+from kafka_tenancy.costs.metrics.measuring import measure_usage
+from kafka_tenancy.costs.metrics.names import NAMES
 from kafka_tenancy.costs.usage import Period
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.claims import Claimant, Record

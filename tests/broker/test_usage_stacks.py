@@ -10,8 +10,9 @@ from kafka_tenancy.catalog.metrics import PrometheusEntry
 from kafka_tenancy.changes.preview import Preview
 from kafka_tenancy.cli.main import main
 from kafka_tenancy.costs.forecast import forecast_for
-from kafka_tenancy.costs.prometheus import URL, Prometheus, measure_usage
-from kafka_tenancy.costs.prometheus_login import HEADERS, TOKEN
+from kafka_tenancy.costs.metrics.login import HEADERS, TOKEN
+from kafka_tenancy.costs.metrics.measuring import measure_usage
+from kafka_tenancy.costs.metrics.prometheus import URL, Prometheus
 from kafka_tenancy.costs.usage import Period
 from kafka_tenancy.doctor.surroundings import prometheus as doctor_step
 from kafka_tenancy.errors import TenancyError

@@ -8,7 +8,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from kafka_tenancy.costs import metric_names
+from kafka_tenancy.costs.metrics import names as metric_names
 from kafka_tenancy.costs.usage import Period
 from kafka_tenancy.sandbox import prometheus
 from kafka_tenancy.sandbox.cache import cached

@@ -25,8 +25,9 @@ from kafka_tenancy.costs.chargeback import Measure
 from kafka_tenancy.costs.chargeback.metering import elapsed
 from kafka_tenancy.costs.chargeback.policy import PLATFORM, PRICED, WEIGHTED, Bearer, Policy, Storage
 from kafka_tenancy.costs.chargeback.sources import Reservations
+from kafka_tenancy.costs.metrics.measuring import measure_usage
+from kafka_tenancy.costs.metrics.prometheus import address_of
 from kafka_tenancy.costs.periods import BillingPeriod
-from kafka_tenancy.costs.prometheus import address_of, measure_usage
 from kafka_tenancy.costs.usage import Usage
 from kafka_tenancy.errors import TenancyError, UsageError
 from kafka_tenancy.model.findings import CatalogError

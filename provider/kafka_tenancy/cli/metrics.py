@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from kafka_tenancy.catalog.loader import load_catalog
 from kafka_tenancy.cli.live import connected
 from kafka_tenancy.cli.offline import offline_plan
-from kafka_tenancy.costs.prometheus import measure_usage
+from kafka_tenancy.costs.metrics.measuring import measure_usage
 from kafka_tenancy.costs.usage import Period, Usage
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.plan.desired import Plan

@@ -6,9 +6,9 @@ from typing import Literal
 from kafka_tenancy.catalog.loader import load_catalog
 from kafka_tenancy.cli.offline import offline_plan
 from kafka_tenancy.cli.options import Directory
-from kafka_tenancy.costs.metric_names import Exporter
+from kafka_tenancy.costs.metrics.names import Exporter
 from kafka_tenancy.costs.monitoring import FILES, Part, text_of
-from kafka_tenancy.costs.reservation_rules import reservation_rules
+from kafka_tenancy.costs.monitoring.reservation_rules import reservation_rules
 from kafka_tenancy.errors import TenancyError, UsageError
 
 

@@ -12,10 +12,10 @@ from kafka_tenancy.cli.metrics import Last, PrometheusUrl
 from kafka_tenancy.cli.offline import offline_plan
 from kafka_tenancy.cli.options import Directory, EnvironmentName, ReportFormat
 from kafka_tenancy.cli.screen import show
-from kafka_tenancy.costs.network import ZoneCosts, zone_costs
-from kafka_tenancy.costs.prometheus import measure_usage
-from kafka_tenancy.costs.racks import Review, review
-from kafka_tenancy.costs.rates import measured_rates
+from kafka_tenancy.costs.metrics.measuring import measure_usage
+from kafka_tenancy.costs.network.pricing import ZoneCosts, zone_costs
+from kafka_tenancy.costs.network.racks import Review, review
+from kafka_tenancy.costs.network.rates import measured_rates
 from kafka_tenancy.costs.text.network import costs_screen, review_screen
 from kafka_tenancy.costs.usage import Period
 from kafka_tenancy.errors import UsageError

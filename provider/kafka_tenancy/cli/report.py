@@ -13,10 +13,10 @@ from kafka_tenancy.cli import billing
 from kafka_tenancy.cli.metrics import Last, PrometheusUrl
 from kafka_tenancy.cli.options import Directory, ReportFormat
 from kafka_tenancy.costs.chargeback import statement_of
-from kafka_tenancy.costs.overview import overview_of
-from kafka_tenancy.costs.prometheus import measure_usage
+from kafka_tenancy.costs.metrics.measuring import measure_usage
 from kafka_tenancy.costs.report import TITLE, Page
 from kafka_tenancy.costs.report.files import write_page
+from kafka_tenancy.costs.report.overview import overview_of
 from kafka_tenancy.costs.usage import Period, Usage
 from kafka_tenancy.errors import TenancyError, UsageError
 from kafka_tenancy.model.findings import CatalogError

@@ -1,1 +1,1 @@
-"""Chargeback, the cost of traffic between zones, measured use, quota tuning and the HTML report."""
+"""What tenants use and what that costs: bills, chargeback, metrics, traffic between zones, tuning and the report."""

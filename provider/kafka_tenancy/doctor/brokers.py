@@ -2,7 +2,7 @@
 
 from kafka_tenancy.cluster import acls, inspection, survey
 from kafka_tenancy.cluster.failures import DeniedError, NoAuthorizerError
-from kafka_tenancy.costs.racks import RACK_AWARE, SELECTOR
+from kafka_tenancy.costs.network.racks import RACK_AWARE, SELECTOR
 from kafka_tenancy.doctor.context import NO_SETTINGS, DoctorContext
 from kafka_tenancy.doctor.steps import Step, failed, skipped, warned
 from kafka_tenancy.model.findings import Finding

@@ -9,9 +9,10 @@ from kafka_tenancy.changes.drift.connectors import addressed_clusters
 from kafka_tenancy.clients.declared_connectors import allowed_urls
 from kafka_tenancy.clients.stores import open_store
 from kafka_tenancy.cluster.workers import Workers
-from kafka_tenancy.costs.metric_names import BROKER
-from kafka_tenancy.costs.prometheus import Prometheus, address_of
-from kafka_tenancy.costs.readings import Readings
+from kafka_tenancy.costs.metrics.labels import check_labels
+from kafka_tenancy.costs.metrics.names import BROKER
+from kafka_tenancy.costs.metrics.prometheus import Prometheus, address_of
+from kafka_tenancy.costs.metrics.readings import Readings
 from kafka_tenancy.costs.usage import METERS, Period
 from kafka_tenancy.doctor.context import DoctorContext
 from kafka_tenancy.doctor.steps import Step, failed, skipped, warned
@@ -84,7 +85,7 @@ def prometheus(plan: Plan) -> Step:
         message = f"Prometheus has {selector(BROKER)} for {counted(found, 'broker')}, and the cluster has {stated}."
         return warned(name, place, f"{message} {fix}", detail)
     for meter in METERS:
-        readings.check_labels(meter)
+        check_labels(readings, meter)
     if lacking := readings.unmetered_brokers().get(period.steps - 1):
         return warned(
             name,

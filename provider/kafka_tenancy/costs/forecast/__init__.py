@@ -17,9 +17,11 @@ from kafka_tenancy.changes.rehearsal.stakes import QuotaSides
 from kafka_tenancy.costs.forecast.buckets import QuotaChange
 from kafka_tenancy.costs.forecast.judging import Forecast, subject
 from kafka_tenancy.costs.forecast.meters import Meters, broker_gap
-from kafka_tenancy.costs.prometheus import URL, TimedPrometheus
-from kafka_tenancy.costs.prometheus_login import HEADERS, TOKEN, USERNAME
-from kafka_tenancy.costs.readings import PrometheusError, Readings
+from kafka_tenancy.costs.metrics.errors import PrometheusError
+from kafka_tenancy.costs.metrics.labels import check_labels
+from kafka_tenancy.costs.metrics.login import HEADERS, TOKEN, USERNAME
+from kafka_tenancy.costs.metrics.prometheus import URL, TimedPrometheus
+from kafka_tenancy.costs.metrics.readings import Readings
 from kafka_tenancy.costs.usage import METERS, Period
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.kinds.quota import split_quota
@@ -55,7 +57,7 @@ class ThrottlingForecast:
                 if isinstance(self._week, str):
                     raise PrometheusError(self._week)
                 source, readings, gap = self._week
-                readings.check_labels(meter)
+                check_labels(readings, meter)
                 found = Forecast(change, Meters(source, readings, meter, change.named)).entries(gap)
             except PrometheusError as error:
                 failures.setdefault(error.brief, set()).add(change.key)

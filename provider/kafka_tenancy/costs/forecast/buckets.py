@@ -8,7 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from kafka_tenancy.changes.rehearsal.stakes import QuotaSides
-from kafka_tenancy.costs.owners import MetricClient
+from kafka_tenancy.costs.metrics.names import MetricClient
 from kafka_tenancy.kinds.quota import split_quota
 from kafka_tenancy.model.acls import user_of
 from kafka_tenancy.model.objects import Kind, ObjectStates, name_of, of_kind

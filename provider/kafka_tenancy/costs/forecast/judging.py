@@ -10,8 +10,8 @@ from kafka_tenancy.changes.rehearsal.entries import Entries, InUse, UseUnknown
 from kafka_tenancy.costs.forecast.backlog import Spell, merged, spells
 from kafka_tenancy.costs.forecast.buckets import Bucket, Flow, QuotaChange
 from kafka_tenancy.costs.forecast.meters import Meters
-from kafka_tenancy.costs.owners import MetricClient
-from kafka_tenancy.costs.readings import PrometheusError
+from kafka_tenancy.costs.metrics.errors import PrometheusError
+from kafka_tenancy.costs.metrics.names import MetricClient
 from kafka_tenancy.model.acls import EVERYONE
 from kafka_tenancy.model.phrases import counted, some
 from kafka_tenancy.model.quotas import ANY_OTHER, REQUEST, Entity

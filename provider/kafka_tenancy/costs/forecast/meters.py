@@ -6,11 +6,10 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from urllib.parse import quote
 
-from kafka_tenancy.costs.owners import MetricClient
-from kafka_tenancy.costs.prometheus import TimedPrometheus
-from kafka_tenancy.costs.readings import Readings
+from kafka_tenancy.costs.metrics.names import MetricClient, user_label
+from kafka_tenancy.costs.metrics.prometheus import TimedPrometheus
+from kafka_tenancy.costs.metrics.readings import Readings
 from kafka_tenancy.costs.usage import Meter
 from kafka_tenancy.model.dimensions import label_of
 from kafka_tenancy.model.quotas import ANY_OTHER
@@ -20,7 +19,7 @@ _SILENT_STEPS = 3
 
 
 def _user_pattern(user: str) -> str:
-    return re.escape(quote(user, safe="").replace("~", "%7E"))
+    return re.escape(user_label(user))
 
 
 def _id_pattern(client_id: str) -> str:

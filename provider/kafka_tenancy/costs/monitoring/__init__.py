@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from kafka_tenancy.costs.metric_names import NAMES, Exporter
+from kafka_tenancy.costs.metrics.names import NAMES, Exporter
 from kafka_tenancy.costs.monitoring.translation import queries_for, tests_for
 
 Part = Literal["exporter", "alerts", "alert-tests", "dashboard"]

@@ -3,7 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
-from kafka_tenancy.costs.metric_names import (
+from kafka_tenancy.costs.metrics.names import (
     BROKER,
     BYTE_RATE,
     NETWORK_IDLE,

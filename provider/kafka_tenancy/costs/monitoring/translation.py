@@ -2,7 +2,7 @@
 
 import re
 
-from kafka_tenancy.costs.metric_names import QUOTA_RESOURCES, REQUEST_IDLE, MetricNames
+from kafka_tenancy.costs.metrics.names import QUOTA_RESOURCES, REQUEST_IDLE, MetricNames
 
 _SELECTOR = re.compile(r"\b(kafka_\w+)(?:\{([^}]*)\})?")
 _RESOURCE = re.compile(r'resource="(\w+)"')

@@ -11,12 +11,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from kafka_tenancy.costs.chargeback import Statement
-from kafka_tenancy.costs.overview import Overview
 from kafka_tenancy.costs.report.books import Books
 from kafka_tenancy.costs.report.finance import finance_part
 from kafka_tenancy.costs.report.headroom import headroom_chapter, headroom_headline
 from kafka_tenancy.costs.report.lane import lane_chapter, lane_headline
 from kafka_tenancy.costs.report.markup import cells_markup
+from kafka_tenancy.costs.report.overview import Overview
 from kafka_tenancy.costs.report.parts import Part
 from kafka_tenancy.costs.report.quotas import quota_chapters
 from kafka_tenancy.costs.report.teams import Teams

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from kafka_tenancy.costs.overview import Overview
 from kafka_tenancy.costs.report.figures import quantity, resource
+from kafka_tenancy.costs.report.overview import Overview
 from kafka_tenancy.costs.report.working import Working
 from kafka_tenancy.model.dimensions import RATES
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from kafka_tenancy.costs.overview import Overview
 from kafka_tenancy.costs.report import charts
 from kafka_tenancy.costs.report.figures import BLANK, percent, quantity, resource
+from kafka_tenancy.costs.report.overview import Overview
 from kafka_tenancy.costs.report.parts import Chapter, Headline, Panel
 from kafka_tenancy.costs.report.tables import Figure, Row, Table
 from kafka_tenancy.plan.capacity import Use

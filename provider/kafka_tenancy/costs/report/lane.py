@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from kafka_tenancy.costs.overview import Overview
 from kafka_tenancy.costs.report.books import Books
 from kafka_tenancy.costs.report.figures import reading, resource, with_currency
+from kafka_tenancy.costs.report.overview import Overview
 from kafka_tenancy.costs.report.parts import Chapter, Headline, Panel
 from kafka_tenancy.costs.report.tables import Cell, Figure, Row, Table
 from kafka_tenancy.costs.usage import SlowClient, Traffic

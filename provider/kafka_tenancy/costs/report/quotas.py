@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
-from kafka_tenancy.costs.overview import Overview
 from kafka_tenancy.costs.report.figures import BLANK
+from kafka_tenancy.costs.report.overview import Overview
 from kafka_tenancy.costs.report.parts import Chapter, Panel
 from kafka_tenancy.costs.report.tables import Figure, Row, Table
 from kafka_tenancy.explain import limits_text

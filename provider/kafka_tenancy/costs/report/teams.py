@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from kafka_tenancy.costs.chargeback.history import Payer
 from kafka_tenancy.costs.chargeback.policy import PLATFORM
-from kafka_tenancy.costs.overview import Overview
 from kafka_tenancy.costs.report import advice, finance, use, zones
 from kafka_tenancy.costs.report.books import Books, Series
 from kafka_tenancy.costs.report.figures import BLANK, money, percent, quantity, resource, with_currency
+from kafka_tenancy.costs.report.overview import Overview
 from kafka_tenancy.costs.report.parts import Chapter, Panel, Part
 from kafka_tenancy.costs.report.tables import Cell, Link, Row, Table
 from kafka_tenancy.costs.report.working import Working

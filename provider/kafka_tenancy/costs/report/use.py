@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 
-from kafka_tenancy.costs.overview import Overview
 from kafka_tenancy.costs.report.figures import BLANK, percent, reading, reservation, resource
 from kafka_tenancy.costs.report.lane import lane_limits
+from kafka_tenancy.costs.report.overview import Overview
 from kafka_tenancy.costs.report.parts import Chapter, Panel
 from kafka_tenancy.costs.report.tables import Cell, Figure, Row, Table
 from kafka_tenancy.costs.usage import MeasuredRate, Traffic, Usage

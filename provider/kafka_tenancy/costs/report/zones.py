@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from kafka_tenancy.costs.overview import Overview
 from kafka_tenancy.costs.report.books import Books
 from kafka_tenancy.costs.report.figures import estimate
+from kafka_tenancy.costs.report.overview import Overview
 from kafka_tenancy.costs.report.parts import Chapter, Headline, Panel
 from kafka_tenancy.costs.report.tables import Cell, Row, Table
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from rich.console import Group
 from rich.text import Text
 
-from kafka_tenancy.costs.network import Amounts, Item, TenantCost, ZoneCosts
-from kafka_tenancy.costs.racks import Review
+from kafka_tenancy.costs.network.pricing import Amounts, Item, TenantCost, ZoneCosts
+from kafka_tenancy.costs.network.racks import Review
 from kafka_tenancy.model.phrases import counted
 from kafka_tenancy.model.quantities import format_rate
 from kafka_tenancy.text.sections import Section, for_terminal

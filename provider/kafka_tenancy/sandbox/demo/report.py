@@ -11,8 +11,8 @@ from kafka_tenancy.costs.bills.options import Reading
 from kafka_tenancy.costs.chargeback import statement_of
 from kafka_tenancy.costs.chargeback.policy import Policy
 from kafka_tenancy.costs.chargeback.sources import Reservations
-from kafka_tenancy.costs.overview import overview_of
 from kafka_tenancy.costs.report import Page
+from kafka_tenancy.costs.report.overview import overview_of
 from kafka_tenancy.costs.usage import MeasuredRate, Period, SlowClient, Traffic, Usage
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.sandbox.demo.outcome import Rate

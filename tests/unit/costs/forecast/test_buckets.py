@@ -4,7 +4,7 @@ import math
 import random
 
 from kafka_tenancy.costs.forecast.buckets import QuotaChange
-from kafka_tenancy.costs.owners import MetricClient
+from kafka_tenancy.costs.metrics.names import MetricClient
 from kafka_tenancy.model.quotas import ANY_OTHER, DEFAULT, PRODUCE, Entity, matches
 from support.forecasts import sides_of
 

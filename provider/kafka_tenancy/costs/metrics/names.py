@@ -3,7 +3,10 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
+from urllib.parse import quote
+
+from kafka_tenancy.costs.usage import Meter
 
 BROKER = "kafka_server_kafkaserver_brokerstate"
 BYTE_RATE = "kafka_server_quota_byte_rate"
@@ -21,8 +24,21 @@ QUOTA_RESOURCES = {
     THROTTLE_TIME: ("Produce", "Fetch", "Request"),
 }
 """The quota metrics, each with the values of its label `resource`."""
+RESOURCES: dict[Meter, str] = {"produce": "Produce", "consume": "Fetch", "request_percentage": "Request"}
 
 Exporter = Literal["own", "msk"]
+
+
+class MetricClient(NamedTuple):
+    """The user and the client id in a quota metric's labels. A label that the metric lacks is empty."""
+
+    user: str
+    client_id: str
+
+
+def user_label(user: str) -> str:
+    """Kafka URL-encodes a user, and Java's encoder takes a tilde too."""
+    return quote(user, safe="").replace("~", "%7E")
 
 
 @dataclass(frozen=True)

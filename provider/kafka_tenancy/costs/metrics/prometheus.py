@@ -17,13 +17,16 @@ import msgspec
 
 from kafka_tenancy.catalog.environment import Environment
 from kafka_tenancy.catalog.metrics import PrometheusEntry
-from kafka_tenancy.costs.measuring import measure
-from kafka_tenancy.costs.prometheus_login import HOW_TO_LOG_IN, Login
-from kafka_tenancy.costs.readings import PrometheusError, QueryTooLargeError, Series
-from kafka_tenancy.costs.usage import Period, Usage
+from kafka_tenancy.costs.metrics.errors import PrometheusError, QueryTooLargeError
+from kafka_tenancy.costs.metrics.login import HOW_TO_LOG_IN, Login
+from kafka_tenancy.costs.usage import Period
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.connection import VARIABLE_PREFIX
-from kafka_tenancy.plan.desired import Plan
+
+Steps = dict[int, float]
+"""Values by the number of their step, from 0. A step with no reading is left out."""
+Labels = Mapping[str, str]
+Series = tuple[Labels, Steps]
 
 URL = f"{VARIABLE_PREFIX}PROMETHEUS_URL"
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
@@ -53,16 +56,6 @@ def address_of(environment: Environment, url: str | None = None) -> str | None:
     return url or os.environ.get(URL) or environment.prometheus.url
 
 
-def measure_usage(plan: Plan, period: Period, url: str | None = None) -> Usage:
-    """The use of a plan's tenants and slow lane. With a ledger in the plan, other repos' tenants are included."""
-    if not (address := address_of(plan.environment, url)):
-        raise TenancyError(
-            f"{plan.environment.name} has no Prometheus. Set prometheus.url in {plan.environment.document.file}, "
-            f"set {URL}, or pass --prometheus."
-        )
-    return measure(plan, period, Prometheus(address, os.environ, plan.environment.prometheus))
-
-
 class Prometheus:
     def __init__(self, url: str, variables: Mapping[str, str], settings: PrometheusEntry | None = None) -> None:
         if "@" in url:
@@ -79,6 +72,7 @@ class Prometheus:
         self._opener = build_opener(ProxyHandler({} if address.hostname in _LOOPBACK else None))
 
     def over(self, query: str, period: Period, steps: range | None = None) -> list[Series]:
+        """The query's value at the end of each step, or of these steps."""
         step, steps = period.step_milliseconds / 1000, steps or range(period.steps)
         first = period.end.timestamp() - step * (period.steps - 1)
         seconds = {"start": first + step * steps[0], "end": first + step * steps[-1], "step": step * steps.step}
@@ -89,6 +83,7 @@ class Prometheus:
         ]
 
     def at_end(self, query: str, period: Period) -> list[Series]:
+        """The query's value at the end of the period, as step 0."""
         results = self._ask("query", {"query": query, "time": f"{period.end.timestamp():.3f}"})
         return [(each.metric, {0: each.value[1]}) for each in results if each.value and math.isfinite(each.value[1])]
 

@@ -1,28 +1,26 @@
 """Turns the brokers' quota metrics into each tenant's use."""
 
-import math
+import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
-from kafka_tenancy.costs.metric_names import BROKER
-from kafka_tenancy.costs.overridden import overridden
-from kafka_tenancy.costs.owners import ClientOwners, MetricClient
-from kafka_tenancy.costs.peaks import with_skew
-from kafka_tenancy.costs.readings import NAMELESS, MeterReadings, MetricSource, Readings, Steps
-from kafka_tenancy.costs.usage import METERS, Load, MeasuredRate, Meter, Period, SlowClient, Traffic, Usage
+from kafka_tenancy.costs.metrics.labels import NAMELESS
+from kafka_tenancy.costs.metrics.load import read_load
+from kafka_tenancy.costs.metrics.meters import MeterReadings, read_meter
+from kafka_tenancy.costs.metrics.names import BROKER, MetricClient
+from kafka_tenancy.costs.metrics.overridden import overridden
+from kafka_tenancy.costs.metrics.owners import ClientOwners
+from kafka_tenancy.costs.metrics.peaks import with_skew
+from kafka_tenancy.costs.metrics.prometheus import URL, Prometheus, Steps, address_of
+from kafka_tenancy.costs.metrics.readings import Readings, p95
+from kafka_tenancy.costs.usage import METERS, MeasuredRate, Meter, Period, SlowClient, Traffic, Usage
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.dimensions import label_of
 from kafka_tenancy.model.phrases import some
 from kafka_tenancy.model.quotas import CLIENT_KEYS, UNLIMITED
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.quotas import tenant_quota
-
-
-def _p95(values: Collection[float], count: int) -> float:
-    """The 95th percentile of `count` steps. A step without a value was idle."""
-    above = count - math.ceil(0.95 * count)
-    return sorted(values, reverse=True)[above] if above < len(values) else 0
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class _Meter:
         total, count, highest = sum(means.values()), len(self.measured), self.readings.highest
         return MeasuredRate(
             mean=total / count,
-            p95=_p95(means.values(), count),
+            p95=p95(means.values(), count),
             peak=max(means.values()),
             bytes=total * self.step_seconds if is_bytes else None,
             throttled_seconds=None if self.readings.throttled is None else sum(throttled.values()) * self.step_seconds,
@@ -99,18 +97,6 @@ def _slow_clients(meters: Mapping[Meter, _ByOwner], owners: ClientOwners) -> lis
             traffic = Traffic(**{str(name): each for name, each in rates.items()})
             found.append(SlowClient(user=user, client_id=client_id, traffic=traffic, probably=owners.guess(client)))
     return sorted(found, key=lambda each: -sum(r.mean for r in (each.traffic.produce, each.traffic.consume) if r))
-
-
-def _level(steps: Steps, scale: float = 1) -> float | None:
-    return max(_p95(steps.values(), len(steps)), steps[max(steps)]) / scale if steps else None
-
-
-def _load(readings: Readings, bandwidth: int | None) -> Load:
-    return Load(
-        request_threads=_level(readings.request_threads()),
-        network_threads=_level(readings.network_threads()),
-        network=_level(readings.network_bytes(), bandwidth) if bandwidth else None,
-    )
 
 
 def _time_gaps(readings: Readings, reporting: Steps, brokers: int, measured: set[int]) -> Iterator[str]:
@@ -165,7 +151,14 @@ def _label_gaps(clients: set[MetricClient], owners: ClientOwners) -> Iterator[st
             )
 
 
-def measure(plan: Plan, period: Period, source: MetricSource) -> Usage:
+def measure_usage(plan: Plan, period: Period, url: str | None = None) -> Usage:
+    """The use of a plan's tenants and slow lane. With a ledger in the plan, other repos' tenants are included."""
+    if not (address := address_of(plan.environment, url)):
+        raise TenancyError(
+            f"{plan.environment.name} has no Prometheus. Set prometheus.url in {plan.environment.document.file}, "
+            f"set {URL}, or pass --prometheus."
+        )
+    source = Prometheus(address, os.environ, plan.environment.prometheus)
     environment, owners = plan.environment, ClientOwners(plan)
     readings, brokers = Readings(source, period, environment.prometheus.labels), environment.cluster.brokers
     reporting = readings.brokers()
@@ -174,7 +167,7 @@ def measure(plan: Plan, period: Period, source: MetricSource) -> Usage:
             f"{environment.place('cluster', 'brokers')}: {fewest:g} brokers report to Prometheus, not {brokers}. "
             "Pick this cluster's with `prometheus.labels`, or correct `cluster.brokers`."
         )
-    read = {name: readings.meter(name) for name in METERS}
+    read = {name: read_meter(readings, name) for name in METERS}
     gaps = list(_label_gaps({client for each in read.values() for client in each.means}, owners))
     metered = {step for each in read.values() for steps in each.means.values() for step in steps}
     metered -= readings.unmetered_brokers().keys() | readings.unreadable
@@ -186,7 +179,7 @@ def measure(plan: Plan, period: Period, source: MetricSource) -> Usage:
         for tenant in owners.tenants
     }
     tenants = with_skew(tenants, plan, owners, readings, read, measured)
-    load = _load(readings, environment.hardware.network)
+    load = read_load(readings, environment.hardware.network)
     held = overridden(plan, owners, {client for meter in meters.values() for client in meter.slow})
     gaps += _time_gaps(readings, reporting, brokers, measured)
     if measured:

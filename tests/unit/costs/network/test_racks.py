@@ -3,7 +3,7 @@
 import pytest
 
 from kafka_tenancy.cli.screen import show
-from kafka_tenancy.costs.racks import RACK_AWARE, SELECTOR, review
+from kafka_tenancy.costs.network.racks import RACK_AWARE, SELECTOR, review
 from kafka_tenancy.costs.text.network import review_screen
 from kafka_tenancy.model.topology import Address, Broker, Topology, reach_of
 from support.plans import plan_of, write_catalog

@@ -5,8 +5,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cached_property
-from typing import NamedTuple
 
+from kafka_tenancy.costs.metrics.names import MetricClient
 from kafka_tenancy.costs.usage import Guess
 from kafka_tenancy.kinds.quota import split_quota
 from kafka_tenancy.model.objects import Kind, of_kind
@@ -15,13 +15,6 @@ from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.quotas import own_entities, tenant_quota
 
 _NEARLY = 0.85
-
-
-class MetricClient(NamedTuple):
-    """The user and the client id in a quota metric's labels. A label that the metric lacks is empty."""
-
-    user: str
-    client_id: str
 
 
 def _words(text: str) -> str:

@@ -10,8 +10,8 @@ import pytest
 from kafka_tenancy.changes.preview import Preview
 from kafka_tenancy.costs.forecast import forecast_for
 from kafka_tenancy.costs.forecast.backlog import merged, spells
-from kafka_tenancy.costs.prometheus import URL
-from kafka_tenancy.costs.prometheus_login import TOKEN
+from kafka_tenancy.costs.metrics.login import TOKEN
+from kafka_tenancy.costs.metrics.prometheus import URL
 from kafka_tenancy.model.quotas import CONSUME, DEFAULT, MUTATION, PRODUCE, Entity
 from kafka_tenancy.sandbox.ports import free_ports
 from support.forecasts import forecast, sides_of

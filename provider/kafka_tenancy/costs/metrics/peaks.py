@@ -6,9 +6,11 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from kafka_tenancy.costs.owners import ClientOwners, MetricClient
-from kafka_tenancy.costs.readings import MeterReadings, Readings
-from kafka_tenancy.costs.skew import Bucket, Peaks, skew_of
+from kafka_tenancy.costs.metrics.meters import MeterReadings
+from kafka_tenancy.costs.metrics.names import MetricClient
+from kafka_tenancy.costs.metrics.owners import ClientOwners
+from kafka_tenancy.costs.metrics.readings import Readings
+from kafka_tenancy.costs.metrics.skew import Bucket, Peaks, skew_of
 from kafka_tenancy.costs.usage import BYTE_METERS, Meter, Traffic
 from kafka_tenancy.model.quotas import CLIENT_KEYS
 from kafka_tenancy.plan.capacity import reservations

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.request import Request
 
 from kafka_tenancy.catalog.metrics import PrometheusEntry
-from kafka_tenancy.costs.readings import PrometheusError
+from kafka_tenancy.costs.metrics.errors import PrometheusError
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.connection import VARIABLE_PREFIX
 

@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 import msgspec
 
 from kafka_tenancy.catalog.environment import Link
-from kafka_tenancy.costs.crossing import copies_elsewhere, flows, to_leader, without_replica
-from kafka_tenancy.costs.rates import ByteRates, reserved_rates
+from kafka_tenancy.costs.network.crossing import copies_elsewhere, flows, to_leader, without_replica
+from kafka_tenancy.costs.network.rates import ByteRates, reserved_rates
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.plan.desired import Plan
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from kafka_tenancy.costs.chargeback.history import Payer
 from kafka_tenancy.costs.chargeback.sources import Reservations
-from kafka_tenancy.costs.network import ZoneCosts, zone_costs
-from kafka_tenancy.costs.rates import ByteRates, measured_rates, reserved_rates
+from kafka_tenancy.costs.network.pricing import ZoneCosts, zone_costs
+from kafka_tenancy.costs.network.rates import ByteRates, measured_rates, reserved_rates
 from kafka_tenancy.costs.tuning.demand import COVERAGE_TO_LOWER, Demand, demands
 from kafka_tenancy.costs.usage import BYTE_METERS, Usage
 from kafka_tenancy.errors import TenancyError

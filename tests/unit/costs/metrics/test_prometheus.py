@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from kafka_tenancy.cli.main import main
-from kafka_tenancy.costs.prometheus import URL, Prometheus, address_of
-from kafka_tenancy.costs.prometheus_login import HEADERS, PASSWORD, TOKEN, USERNAME
+from kafka_tenancy.costs.metrics.login import HEADERS, PASSWORD, TOKEN, USERNAME
+from kafka_tenancy.costs.metrics.prometheus import URL, Prometheus, address_of
 from kafka_tenancy.costs.usage import Period
 from kafka_tenancy.errors import TenancyError
 from support.plans import plan_of, write_catalog

@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from kafka_tenancy.costs.crossing import copies_elsewhere, without_replica
-from kafka_tenancy.costs.network import zone_costs
-from kafka_tenancy.costs.rates import ByteRates
+from kafka_tenancy.costs.network.crossing import copies_elsewhere, without_replica
+from kafka_tenancy.costs.network.pricing import zone_costs
+from kafka_tenancy.costs.network.rates import ByteRates
 from kafka_tenancy.errors import TenancyError
 from support.plans import plan_of, write_catalog
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from kafka_tenancy.costs.owners import ClientOwners, MetricClient
+from kafka_tenancy.costs.metrics.names import MetricClient
+from kafka_tenancy.costs.metrics.owners import ClientOwners
 from kafka_tenancy.model.quotas import DEFAULT, PRODUCE, Entity
 from kafka_tenancy.plan.desired import Plan
 

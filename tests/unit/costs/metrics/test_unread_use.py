@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from kafka_tenancy.claims.overrides import Overrides
 from kafka_tenancy.cli.main import main
-from kafka_tenancy.costs.prometheus import URL, measure_usage
+from kafka_tenancy.costs.metrics.measuring import measure_usage
+from kafka_tenancy.costs.metrics.prometheus import URL
 from kafka_tenancy.costs.text.usage import period_text
 from kafka_tenancy.costs.tuning.drafts import tune
 from kafka_tenancy.model.overrides import Override

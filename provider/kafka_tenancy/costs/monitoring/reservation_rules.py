@@ -1,11 +1,9 @@
 """Prometheus rules that record each bucket's reservation, which no broker knows, and alert on throttling below it."""
 
 from collections.abc import Callable, Iterator
-from urllib.parse import quote
 
-from kafka_tenancy.costs.metric_names import BYTE_RATE, NAMES, THROTTLE_TIME, equal
-from kafka_tenancy.costs.owners import ClientOwners
-from kafka_tenancy.costs.readings import RESOURCES
+from kafka_tenancy.costs.metrics.names import BYTE_RATE, NAMES, RESOURCES, THROTTLE_TIME, equal, user_label
+from kafka_tenancy.costs.metrics.owners import ClientOwners
 from kafka_tenancy.costs.usage import BYTE_METERS
 from kafka_tenancy.model.quotas import CLIENT_KEYS
 from kafka_tenancy.plan.capacity import reservations
@@ -25,8 +23,7 @@ def _records(plan: Plan) -> Iterator[dict[str, object]]:
             "environment": plan.environment.name,
             "tenant": ", ".join(sorted(owners.parts(entity, key))),
             "resource": resources[key],
-            # Kafka URL-encodes a user.
-            "user": quote(str(entity.user or ""), safe="").replace("~", "%7E"),
+            "user": user_label(str(entity.user or "")),
             "clientId": entity.client_id,
         }
         present = {name: value for name, value in labels.items() if value}

@@ -10,11 +10,11 @@ import tenacity
 from kafka import TopicPartition
 
 from kafka_tenancy.cluster import acls, configs, objects, topics
-from kafka_tenancy.cluster.deployment import Deployment
 from kafka_tenancy.cluster.failures import TransientError
 from kafka_tenancy.cluster.ledger import Ledger
 from kafka_tenancy.cluster.objects import Snapshot
 from kafka_tenancy.cluster.session import Session
+from kafka_tenancy.deployment.run import Deployment
 from kafka_tenancy.kinds.acl import bindings_in
 from kafka_tenancy.model.claims import FORMAT, Record
 from support.claim_requests import deployment_on

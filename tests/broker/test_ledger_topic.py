@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from kafka_tenancy.claims.history import PAGE_CHANGES, is_page
 from kafka_tenancy.claims.specs import AclSpec
 from kafka_tenancy.cluster import ledger_topic
-from kafka_tenancy.cluster.deployment import Deployment
 from kafka_tenancy.cluster.ledger import Ledger
 from kafka_tenancy.cluster.session import Session
+from kafka_tenancy.deployment.run import Deployment
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.claims import FORMAT, Record
 from kafka_tenancy.sandbox.jars import Distribution

@@ -13,9 +13,9 @@ from confluent_kafka import KafkaError, Producer
 from msgspec.structs import replace
 
 from kafka_tenancy.cluster import quotas, topics
-from kafka_tenancy.cluster.deployment import Deployment
 from kafka_tenancy.cluster.ledger import Ledger
 from kafka_tenancy.cluster.session import Session
+from kafka_tenancy.deployment.run import Deployment
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.kinds import ON_CLUSTER
 from kafka_tenancy.model.objects import of_kind

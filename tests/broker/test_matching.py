@@ -8,7 +8,7 @@ import pytest
 from confluent_kafka.admin import AdminClient, ConfigResource
 
 from kafka_tenancy.claims.specs import AclSpec, NamespaceSpec
-from kafka_tenancy.cluster.deployment import Deployment
+from kafka_tenancy.deployment.run import Deployment
 from kafka_tenancy.model.hosts import normal_host
 from kafka_tenancy.model.releases import Release
 from kafka_tenancy.model.settings import TOPIC_SETTINGS, UNLISTED

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from kafka_tenancy.claims.specs import AclSpec, NamespaceSpec, QuotaSpec
 from kafka_tenancy.cluster import quotas
 from kafka_tenancy.cluster.connection.freshness import FreshReads
-from kafka_tenancy.cluster.deployment import Deployment
+from kafka_tenancy.deployment.run import Deployment
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.objects import Kind, of_kind
 from kafka_tenancy.model.quotas import Entity, broker_limit_key

@@ -7,8 +7,8 @@ import pytest
 
 from kafka_tenancy.claims.specs import NamespaceSpec
 from kafka_tenancy.cluster import reassignments, users
-from kafka_tenancy.cluster.deployment import Deployment
 from kafka_tenancy.cluster.ledger import Ledger
+from kafka_tenancy.deployment.run import Deployment
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.objects import Kind, of_kind
 from kafka_tenancy.model.topics import Topic

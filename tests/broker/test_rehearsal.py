@@ -13,9 +13,10 @@ from unittest import mock
 
 import pytest
 
-from kafka_tenancy.cluster import deployment, use
+from kafka_tenancy.cluster import use
 from kafka_tenancy.cluster.connection.wire import Wire
 from kafka_tenancy.cluster.session import Session
+from kafka_tenancy.deployment import run
 from kafka_tenancy.sandbox.jvm import java_command
 from support.authorizer_log import authorizer_logs
 from support.commands import apply_catalog, run_command
@@ -145,7 +146,7 @@ def test_a_change_that_takes_nothing_away_costs_no_call(project, login):
 
     def extra_calls():
         told, sent = calls()
-        with mock.patch.object(deployment, "with_evidence", lambda impact, *_: impact):
+        with mock.patch.object(run, "with_evidence", lambda impact, *_: impact):
             return told, sent - calls()[1]
 
     edit(project, "wider groups", "prefix to its topic")

@@ -9,7 +9,7 @@ import yaml
 from kafka_tenancy.claims.specs import NamespaceSpec
 from kafka_tenancy.cli.main import main
 from kafka_tenancy.cluster import msk_secrets
-from kafka_tenancy.cluster.deployment import Deployment
+from kafka_tenancy.deployment.run import Deployment
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.services import SERVICES
 from kafka_tenancy.model.topics import Topic

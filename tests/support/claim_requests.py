@@ -1,6 +1,6 @@
 """Drives the cluster layer as the provider does, for tests to which Pulumi would add only time."""
 
-from kafka_tenancy.cluster.deployment import Deployment
+from kafka_tenancy.deployment.run import Deployment
 from kafka_tenancy.model.claims import FORMAT, Claimant, ClaimRequest
 from kafka_tenancy.model.connection import Connection
 from kafka_tenancy.plan.desired import states_of

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from kafka_tenancy.claims.refusals import stuck_report
 from kafka_tenancy.claims.specs import AclSpec, Credential, NamespaceSpec, QuotaSpec, TenantSpec
-from kafka_tenancy.cluster.deployment import Deployment
+from kafka_tenancy.deployment.run import Deployment
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.claims import PriorClaim
 from kafka_tenancy.model.connection import Connection
@@ -64,6 +64,6 @@ def apply(deployment: Deployment, wanted=SHOP) -> PriorClaim:
     deployment.reassign(key, wanted.wanted, 10**8)
     if before:
         deployment.drop(before)
-    elif stuck := deployment.stuck(key):
+    elif stuck := deployment.progress.stuck(key):
         raise TenancyError(stuck_report(stuck))
     return claim

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from kafka_tenancy.catalog.loader import load_catalog
 from kafka_tenancy.claims.refusals import Refusal, RefusedError
-from kafka_tenancy.cluster.deployment import Deployment
+from kafka_tenancy.deployment.run import Deployment
 from kafka_tenancy.model.claims import Claimant
 from kafka_tenancy.model.connection import Connection
 from kafka_tenancy.model.findings import CatalogError, Finding

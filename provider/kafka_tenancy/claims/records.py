@@ -1,7 +1,7 @@
 """Pure functions that give a claim's next ledger record: proposed, committed or closing."""
 
 import datetime
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 
 from msgspec.structs import replace
 
@@ -22,6 +22,10 @@ from kafka_tenancy.model.objects import (
 def supersedes(revision: int, current: int) -> bool:
     """Whether a record that follows another in the log replaces it. Earlier releases write no revision."""
     return not revision or revision > current
+
+
+def own_and_others(ledger: Mapping[str, Record], key: str) -> tuple[Record | None, list[Record]]:
+    return ledger.get(key), [record for other, record in ledger.items() if other != key]
 
 
 def proposed(record: Record, request: ClaimRequest) -> Record:

@@ -23,6 +23,17 @@ class Refusal(NamedTuple):
     is_rejection: bool = False
     """The brokers refused the write itself."""
 
+    def stuck(self, is_new: bool = True) -> Stuck:
+        """The refusal as the ledger and a preview keep it."""
+        return Stuck(
+            tenant=self.tenant,
+            message=self.message,
+            item=self.item,
+            place=self.place,
+            is_new=is_new,
+            is_rejection=self.is_rejection,
+        )
+
 
 class RefusedError(TenancyError):
     def __init__(self, refusals: Sequence[Refusal]) -> None:

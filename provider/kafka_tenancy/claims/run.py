@@ -8,16 +8,17 @@ from msgspec.structs import replace
 
 from kafka_tenancy.claims.dropping import drop_copy
 from kafka_tenancy.claims.interfaces import Cluster, Ledger
-from kafka_tenancy.claims.progress import Progress
+from kafka_tenancy.claims.progress import Progress, RunProgress
 from kafka_tenancy.claims.protocol import Claims
+from kafka_tenancy.claims.records import own_and_others
 from kafka_tenancy.claims.refusals import Refusal, RefusedError, stuck_report
 from kafka_tenancy.claims.settlement import Settlement
 from kafka_tenancy.claims.standing import Standing
 from kafka_tenancy.claims.verdict import Verdict, judge
-from kafka_tenancy.claims.writing import Writer, known_passwords
+from kafka_tenancy.claims.writing import Writer
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.kinds import ON_CLUSTER
-from kafka_tenancy.model.claims import FORMAT, ClaimRequest, PriorClaim, Record, Stuck
+from kafka_tenancy.model.claims import FORMAT, ClaimRequest, PriorClaim, Record
 from kafka_tenancy.model.findings import Place
 from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectStates, of_kind
 
@@ -26,10 +27,10 @@ Locate = Callable[[ClaimRequest, Mapping[str, Record]], Mapping[ObjectKey, Place
 
 
 class Run:
-    """Claims are named by their keys. Each method is safe to repeat, and threads may share the object."""
+    """Claims are named by their keys. Each method is safe to repeat, and threads may share the object.
 
-    is_targeted = False
-    """Under `--target`, a claim writes nothing for its resources, since some of them are to stay as they are."""
+    The first four methods do nothing here. `Deployment` fills them in, to reach Connect workers and secret stores.
+    """
 
     def __init__(
         self,
@@ -42,37 +43,30 @@ class Run:
         self._ledger, self._cluster, self._report = ledger, cluster, report
         self._locate = locate
         self._claims = Claims(ledger, cluster, pause, self._apply_connectors)
-        self._progress: dict[str, Progress] = {}
+        self.progress = RunProgress()
         self._records: dict[str, Record] = {}
         # Claims of one program may hold the same binding, so they must see each other's steps whole.
         self._lock = threading.RLock()
 
     def _connector_refusals(self, standing: Standing) -> Sequence[Refusal]:
-        """For a subclass that can reach Connect workers."""
+        """What the workers would refuse of the request."""
         return ()
 
     def _apply_connectors(self, settlement: Settlement) -> Record:
-        """For a subclass that can reach Connect workers. Returns the claim's record as it is afterwards."""
+        """Runs before a claim removes anything. Returns the claim's record as it is afterwards."""
         return settlement.record
 
     def _after_writes(self, progress: Progress, record: Record) -> Record:
-        """For a subclass that delivers secrets. Returns the claim's record as it is afterwards."""
+        """Runs once a claim has written its objects. Returns the claim's record as it is afterwards."""
         return record
 
     def _after_first_claim(self, progress: Progress) -> str | None:
-        """For a subclass that delivers secrets. Returns what the run is to fail with."""
+        """Runs once the last resource has settled a first claim. Returns what the run is to fail with."""
         return None
-
-    def _of(self, request: ClaimRequest) -> Progress:
-        progress = self._progress.setdefault(request.claimant.key, Progress(request))
-        progress.is_targeted = self.is_targeted
-        if progress.request is not request and progress.request != request:
-            progress.request, progress.verdict, progress.is_reviewed = request, None, False
-        return progress
 
     def resume(self, request: ClaimRequest, prior: PriorClaim | None, is_rebuilt: bool = False) -> bool:
         """Take up a claim from Pulumi's state. Returns whether the ledger agrees, with nothing left to do."""
-        progress = self._of(request)
+        progress = self.progress.of(request)
         progress.prior, progress.reads_state = prior or progress.prior, True
         if not prior:
             return False
@@ -86,38 +80,10 @@ class Run:
 
     def is_at_rest(self, key: str) -> bool:
         """Whether the ledger has the claim, with nothing proposed, stuck or due for removal."""
-        others = self._ledger.records()
-        record = others.pop(key, None)
+        record, others = own_and_others(self._ledger.records(), key)
         if not record or not record.settled or record.proposed or record.stuck or record.removing:
             return False
-        return not (self._ledger.ends_in_late_write(key) or Settlement(record, list(others.values())).due)
-
-    def was_interrupted(self, key: str) -> bool:
-        """Whether an earlier run may have written objects that Pulumi's state does not show."""
-        return key in self._progress and self._progress[key].was_interrupted
-
-    def stuck(self, key: str, tenant: str | None = None) -> list[Stuck]:
-        found = self._progress[key].stuck if key in self._progress else []
-        return [each for each in found if tenant in (None, each.tenant)]
-
-    def frozen(self, key: str) -> Collection[ObjectKey]:
-        return self._progress[key].frozen if key in self._progress else ()
-
-    def unapplied(self, key: str, states: ObjectStates) -> set[ObjectKey]:
-        return self._progress[key].unapplied(states) if key in self._progress else set()
-
-    def has_unwritten(self, key: str, states: ObjectStates) -> bool:
-        """Whether the claim asks for more than the resource's own state can show, as after a lost checkpoint."""
-        progress = self._progress.get(key)
-        return bool(progress and (left := progress.unwritten - progress.written) and not left.isdisjoint(states))
-
-    def has_old_copy(self, key: str) -> bool:
-        return bool(self._progress[key].taken and self._progress[key].prior)
-
-    def sets_tenants_aside(self, key: str) -> bool:
-        """Whether this is an apply that goes on past a stuck tenant."""
-        progress = self._progress.get(key)
-        return bool(progress and progress.holds_back and not progress.request.is_preview)
+        return not (self._ledger.ends_in_late_write(key) or Settlement(record, others).due)
 
     def _placed(self, request: ClaimRequest, refusals: Sequence[Refusal]) -> list[Refusal]:
         if not (self._locate and any(each.item and not each.place for each in refusals)):
@@ -132,7 +98,7 @@ class Run:
 
     def verdict(self, request: ClaimRequest, ledger: Mapping[str, Record] | None = None) -> Verdict:
         """Raises RefusedError for what stops the whole request. Writes nothing."""
-        progress = self._of(request)
+        progress = self.progress.of(request)
         standing = Standing(
             request, progress.prior, self._ledger.records() if ledger is None else ledger, progress.reads_state
         )
@@ -152,7 +118,7 @@ class Run:
 
     def review(self, request: ClaimRequest) -> None:
         """Raise if the request is refused, or in a preview if it gets a tenant stuck. Writes nothing."""
-        if (progress := self._of(request)).is_reviewed:
+        if (progress := self.progress.of(request)).is_reviewed:
             return
         verdict = self.verdict(request)
         pairs = zip(verdict.refusals, verdict.stuck, strict=True)
@@ -166,7 +132,7 @@ class Run:
     def take(self, request: ClaimRequest) -> PriorClaim:
         """Record the claim, and for a catalog write its objects. Returns what Pulumi's state is to keep."""
         with self._lock:
-            progress = self._of(request)
+            progress = self.progress.of(request)
             progress.reads_state = True
             verdict, record = self._claims.take(lambda ledger: self.verdict(request, ledger))
             progress.taken, progress.unwritten = record, set(record.unconfirmed)
@@ -201,7 +167,7 @@ class Run:
     def resource_created(self, key: str) -> None:
         """The last resource of a first claim waits until the brokers show its writes, and settles it."""
         with self._lock:
-            if (progress := self._progress.get(key)) and progress.taken and progress.resources_to_come:
+            if (progress := self.progress.get(key)) and progress.taken and progress.resources_to_come:
                 progress.resources_to_come -= 1
                 if not progress.resources_to_come:
                     progress.check_writes()
@@ -217,14 +183,11 @@ class Run:
             return record
         return self._claims.settle(record)
 
-    def passwords(self, record: Record, states: ObjectStates, supplied: Mapping[str, str]) -> dict[ObjectKey, str]:
-        return known_passwords(self._cluster, record, states, supplied)
-
     def claimed(self, key: str, states: ObjectStates) -> Record:
         """The record that covers these objects. Nothing is written that the ledger could not remove later."""
         if key not in self._records:
             self._records = self._ledger.records() | self._records
-        record, frozen = self._records.get(key), self.frozen(key)
+        record, frozen = self._records.get(key), self.progress.frozen(key)
         for item, state in of_kind(states, *ON_CLUSTER).items():
             held = record and item not in record.leaving and record.held.get(item)
             if item not in frozen and (not held or replace(held, tenant=state.tenant) != state):
@@ -244,9 +207,9 @@ class Run:
         rewrite: Collection[ObjectKey] = (),
     ) -> None:
         """Write what one resource still lacks. `rewrite` names passwords, since a cluster cannot show those."""
-        record, frozen = self.claimed(key, states), self.unapplied(key, states)
-        progress = self._progress.get(key) or Progress(
-            ClaimRequest(format=FORMAT, claimant=record.claimant, wanted={}), self.is_targeted
+        record, frozen = self.claimed(key, states), self.progress.unapplied(key, states)
+        progress = self.progress.get(key) or Progress(
+            ClaimRequest(format=FORMAT, claimant=record.claimant, wanted={}), self.progress.is_targeted
         )
         states = {item: state for item, state in of_kind(states, *ON_CLUSTER).items() if item not in frozen}
         if left := {item: state for item, state in states.items() if item not in progress.written}:
@@ -259,28 +222,19 @@ class Run:
         """Note that a resource failed. The run goes on if an old copy of the claim is there to fail it at the end."""
         if not refusals:
             return
-        progress = self._progress.get(key)
+        progress = self.progress.get(key)
         if not (progress and progress.holds_back):
             raise TenancyError("\n".join(each.message for each in refusals))
         with self._lock:
             record = self._note_stuck(progress, refusals)
-            if not self.has_old_copy(key):
+            if not self.progress.has_old_copy(key):
                 # Pulumi starts nothing more after this error, so the other tenants' repairs are made now.
                 if rejected := Writer(self._cluster, progress, record).write_all(with_drift=True):
                     self._note_stuck(progress, rejected)
                 raise TenancyError(stuck_report(progress.stuck))
 
     def _note_stuck(self, progress: Progress, refusals: Sequence[Refusal]) -> Record:
-        progress.stuck += [
-            Stuck(
-                tenant=each.tenant,
-                message=each.message,
-                item=each.item,
-                place=each.place,
-                is_rejection=each.is_rejection,
-            )
-            for each in self._placed(progress.request, refusals)
-        ]
+        progress.stuck += [each.stuck() for each in self._placed(progress.request, refusals)]
         record = self._ledger.records()[progress.request.claimant.key]
         return self._claims.put(replace(record, stuck=list(progress.stuck)))
 
@@ -295,7 +249,5 @@ class Run:
 
     def drop(self, prior: PriorClaim, is_destroy: bool = False) -> None:
         """Pulumi deletes a copy of the claim: an old one after a change, or the current one for good."""
-        resource = prior.request.claimant.resource
         with self._lock:
-            current = (each for each in self._progress.values() if each.request.claimant.resource == resource)
-            drop_copy(self._claims, self._ledger, prior, next(current, None), is_destroy)
+            drop_copy(self._claims, self._ledger, prior, self.progress.of_resource(prior.request.claimant), is_destroy)

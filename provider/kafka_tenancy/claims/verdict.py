@@ -1,10 +1,11 @@
 """Judges a request: what of it is granted, which tenants are stuck, and what stops it whole."""
 
+import datetime
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from kafka_tenancy.claims import lockout
+from kafka_tenancy.claims import lockout, records
 from kafka_tenancy.claims.adoption import Adoption
 from kafka_tenancy.claims.conflicts import conflicts
 from kafka_tenancy.claims.consent import Consent, Risks
@@ -15,7 +16,7 @@ from kafka_tenancy.claims.refusals import Refusal, RefusedError
 from kafka_tenancy.claims.standing import Standing
 from kafka_tenancy.kinds import ON_CLUSTER, READ_BY_KEY, unit_of
 from kafka_tenancy.kinds.acl import bindings_in
-from kafka_tenancy.model.claims import ClaimRequest, Stuck
+from kafka_tenancy.model.claims import ClaimRequest, Record, Stuck
 from kafka_tenancy.model.objects import IDENTITY, Kind, kind_of, of_kind
 from kafka_tenancy.model.phrases import counted
 
@@ -47,6 +48,11 @@ class Verdict:
     @cached_property
     def passwords(self) -> Passwords:
         return Passwords(self.adoption, self.standing.prior)
+
+    @cached_property
+    def projected_record(self) -> Record:
+        """The record as a commit would leave it, for a preview. It has no id, and no origins of new passwords."""
+        return records.committed(self.standing.record, self.granted, "", {}, datetime.datetime.now(datetime.UTC))
 
     def conflicts_in(self, standing: Standing) -> list[Refusal]:
         return conflicts(standing.stored.held, standing.neighbours(self.granted))
@@ -87,17 +93,7 @@ class Verdict:
         }
         # A slow lane that waits, or a tenant that is being renamed, has no refusal of its own.
         is_anyones = bool(newly - {each.tenant for each in self.refusals})
-        return [
-            Stuck(
-                tenant=each.tenant,
-                message=each.message,
-                item=each.item,
-                place=each.place,
-                is_new=is_anyones or each.tenant in newly,
-                is_rejection=each.is_rejection,
-            )
-            for each in self.refusals
-        ]
+        return [each.stuck(is_new=is_anyones or each.tenant in newly) for each in self.refusals]
 
     @cached_property
     def notes(self) -> list[str]:

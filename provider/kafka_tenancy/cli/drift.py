@@ -11,7 +11,7 @@ from kafka_tenancy.cli.live import connected
 from kafka_tenancy.cli.options import Directory, EnvironmentName, ReportFormat
 from kafka_tenancy.clients.declared_connectors import allowed_urls, declared_connectors
 from kafka_tenancy.cluster import survey, topics
-from kafka_tenancy.cluster.workers import Workers
+from kafka_tenancy.deployment.workers import Workers
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.rules import enforce
 from kafka_tenancy.project.owner import project_owner

@@ -8,12 +8,12 @@ import subprocess
 from kafka_tenancy.changes.drift.connectors import addressed_clusters
 from kafka_tenancy.clients.declared_connectors import allowed_urls
 from kafka_tenancy.clients.stores import open_store
-from kafka_tenancy.cluster.workers import Workers
 from kafka_tenancy.costs.metrics.labels import check_labels
 from kafka_tenancy.costs.metrics.names import BROKER
 from kafka_tenancy.costs.metrics.prometheus import Prometheus, address_of
 from kafka_tenancy.costs.metrics.readings import Readings
 from kafka_tenancy.costs.usage import METERS, Period
+from kafka_tenancy.deployment.workers import Workers
 from kafka_tenancy.doctor.context import DoctorContext
 from kafka_tenancy.doctor.steps import Step, failed, skipped, warned
 from kafka_tenancy.model.findings import Finding

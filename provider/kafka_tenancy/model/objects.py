@@ -31,7 +31,7 @@ class Kind(enum.StrEnum):
     TRANSACTIONAL_PREFIX = "transactional-prefix"
     POLICY = "policy"
     USE = "use"
-    # On a Connect worker, where `cluster/connectors.py` puts it.
+    # On a Connect worker, where `deployment/connectors.py` puts it.
     CONNECTOR = "connector"
     # Whatever a later version has put in its record.
     UNKNOWN = "unknown"

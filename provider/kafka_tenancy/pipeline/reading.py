@@ -4,7 +4,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from kafka_tenancy.changes.comparison import Comparison
-from kafka_tenancy.cluster.deployment import Deployment
+from kafka_tenancy.deployment.run import Deployment
 from kafka_tenancy.model.claims import ClaimRequest, Record
 from kafka_tenancy.model.connection import Connection
 from kafka_tenancy.model.objects import Kind, ObjectKey, of_kind

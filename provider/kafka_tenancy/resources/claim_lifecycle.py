@@ -19,7 +19,7 @@ from kafka_tenancy.resources import engine
 from kafka_tenancy.resources.connected import Connected, Props, is_known
 
 if TYPE_CHECKING:
-    from kafka_tenancy.cluster.deployment import Deployment
+    from kafka_tenancy.deployment.run import Deployment
 
 _COUNTED = {
     Kind.TENANT: "tenants",
@@ -112,7 +112,12 @@ class ClaimLifecycle(Connected):
                 # A connector that has drifted, or whose worker has come up since, is written by a new copy.
                 if in_step and (work := deployment.connector_work(request)):
                     in_step = not work.due
-            if request and in_step and _olds["holds"] == _news["holds"] and not deployment.stuck(request.claimant.key):
+            if (
+                request
+                and in_step
+                and _olds["holds"] == _news["holds"]
+                and not deployment.progress.stuck(request.claimant.key)
+            ):
                 deployment.delivery.supplied |= _supplied
                 # Only the store shows that a supplied password is new. An old copy can fail the run at its end.
                 if not deployment.secrets_due(request, or_unknown=bool(_supplied)):
@@ -130,12 +135,12 @@ class ClaimLifecycle(Connected):
             "__revision": claim.revision,
             "__rotations": claim.rotations,
         }
-        if stuck := deployment.stuck(key := request.claimant.key):
+        if stuck := deployment.progress.stuck(key := request.claimant.key):
             outputs["__granted"] = _packed(claim.request)
             outputs["withheld"] = _withheld(request.wanted, claim.request.wanted)
         if failures := [each for each in (stuck and stuck_report(stuck), deployment.delivery.failure(key)) if each]:
             # Otherwise the old copy fails the run, after it has made the removals.
-            outputs["failure"] = None if deployment.has_old_copy(key) else "\n".join(failures)
+            outputs["failure"] = None if deployment.progress.has_old_copy(key) else "\n".join(failures)
         return CreateResult(claim.id, outputs)
 
     def read(self, id_: str, props: Props) -> ReadResult:

@@ -21,7 +21,7 @@ from kafka_tenancy.model.objects import ObjectKey
 from kafka_tenancy.resources import engine
 
 if TYPE_CHECKING:
-    from kafka_tenancy.cluster.deployment import Deployment
+    from kafka_tenancy.deployment.run import Deployment
 
 Props = dict[str, Any]
 CONFIG_NAMESPACE = "kafka-tenancy"
@@ -43,13 +43,13 @@ def _locate(connection: Connection, request: ClaimRequest, ledger: Mapping[str, 
 
 def _deployment_for(connection: Connection) -> "Deployment":
     # The Pulumi program imports this module too, and most programs never need a Kafka client.
-    from kafka_tenancy.cluster.deployment import Deployment
+    from kafka_tenancy.deployment.run import Deployment
 
     with _lock:
         if connection not in _deployments:
             try:
                 deployment = _deployments[connection] = Deployment(connection, _report, partial(_locate, connection))
-                deployment.is_targeted = engine.is_targeted() and not engine.complete_targets()
+                deployment.progress.is_targeted = engine.is_targeted() and not engine.complete_targets()
             except TenancyError as error:
                 # Remembered, so that a hundred resources do not each wait for a cluster that is not there.
                 _deployments[connection] = str(error)

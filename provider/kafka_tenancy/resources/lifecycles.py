@@ -14,7 +14,7 @@ from kafka_tenancy.resources.connected import Connected, Props, is_known
 from kafka_tenancy.resources.engine import claim_is_left_out
 
 if TYPE_CHECKING:
-    from kafka_tenancy.cluster.deployment import Deployment
+    from kafka_tenancy.deployment.run import Deployment
 
 S = TypeVar("S", bound=Spec)
 CLAIM_KEY = "__claim"
@@ -47,9 +47,11 @@ class Lifecycle(Connected, Generic[S]):
         spec, key = self.spec(news), news[CLAIM_KEY]
         if self.spec(olds) != spec or _STUCK in olds or olds["cluster_id"] != deployment.session.cluster_id:
             return True
-        if deployment.has_unwritten(key, spec.states()):
+        if deployment.progress.has_unwritten(key, spec.states()):
             return True
-        return (deployment.was_interrupted(key) or _UNREAD in olds) and bool(self._compared(deployment, news).drifted)
+        return (deployment.progress.was_interrupted(key) or _UNREAD in olds) and bool(
+            self._compared(deployment, news).drifted
+        )
 
     def check(self, _olds: Props, news: Props) -> CheckResult:
         _checked.set()
@@ -76,7 +78,7 @@ class Lifecycle(Connected, Generic[S]):
         with self.deployment(olds) as deployment:
             record = deployment.claimed(key, states)
             outputs = news | self.write(deployment, news, olds) | {"cluster_id": deployment.session.cluster_id}
-        if not deployment.unapplied(key, states):
+        if not deployment.progress.unapplied(key, states):
             return outputs
         # The state shows what is in force, so the next preview shows the change that is still to be made.
         outputs |= msgspec.to_builtins(spec.observed(record.wanted))

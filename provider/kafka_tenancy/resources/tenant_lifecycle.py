@@ -6,6 +6,7 @@ from pulumi.dynamic import CheckResult
 
 from kafka_tenancy.claims.refusals import Refusal
 from kafka_tenancy.claims.specs import TenantSpec
+from kafka_tenancy.claims.writing import known_passwords
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectStates, of_kind, split_pair
 from kafka_tenancy.model.passwords import password_mark
@@ -13,7 +14,7 @@ from kafka_tenancy.resources.connected import Props, is_known
 from kafka_tenancy.resources.lifecycles import CLAIM_KEY, SUPPLIED, Lifecycle
 
 if TYPE_CHECKING:
-    from kafka_tenancy.cluster.deployment import Deployment
+    from kafka_tenancy.deployment.run import Deployment
 
 _RETIRED = "__retired_passwords"
 
@@ -46,7 +47,7 @@ class TenantLifecycle(Lifecycle[TenantSpec]):
         if not supplied:
             return []
         leaked = self._leaked(deployment, olds)
-        if supplied == olds.get(SUPPLIED) and not (leaked or deployment.was_interrupted(key)):
+        if supplied == olds.get(SUPPLIED) and not (leaked or deployment.progress.was_interrupted(key)):
             return []
         marks = [olds.get(_RETIRED, {}), *(record.retired_passwords for record in deployment.records().values())]
         marks.append({user: [mark] for user, mark in leaked.items()})
@@ -63,14 +64,14 @@ class TenantLifecycle(Lifecycle[TenantSpec]):
             for item, state in self._credentials(news).items()
             if state.source == "supplied" and (user := split_pair(item)[0]) in supplied
             if (retired := {mark for by_user in marks for mark in by_user.get(user, ())})
-            and item not in deployment.frozen(key)
+            and item not in deployment.progress.frozen(key)
             and item not in withheld
             and password_mark(supplied[user], deployment.cluster.password_salt, user) in retired
         ]
 
     def _review(self, deployment: "Deployment", olds: Props, news: Props) -> bool:
         found = self._returning(deployment, olds, news)
-        if found and not deployment.sets_tenants_aside(news[CLAIM_KEY]):
+        if found and not deployment.progress.sets_tenants_aside(news[CLAIM_KEY]):
             raise TenancyError("\n".join(f"tenant {each.tenant}: {each.message}" for each in found))
         return bool(found)
 
@@ -113,7 +114,7 @@ class TenantLifecycle(Lifecycle[TenantSpec]):
         deployment.set_aside(key, self._returning(deployment, olds, news))
 
         def left_as_they_are() -> set[str]:
-            return {split_pair(item)[0] for item in deployment.unapplied(key, credentials)}
+            return {split_pair(item)[0] for item in deployment.progress.unapplied(key, credentials)}
 
         retired = self._retired(deployment, olds, news, left_as_they_are())
         deployment.apply(key, credentials, news.get(SUPPLIED, {}), self._to_rewrite(olds, news))
@@ -124,9 +125,8 @@ class TenantLifecycle(Lifecycle[TenantSpec]):
             for item, state in credentials.items()
             if (held := record.held.get(item)) and held.source != "previous" and held.tenant == state.tenant
         }
-        passwords = {
-            split_pair(item)[0]: text for item, text in deployment.passwords(record, current, supplied).items()
-        }
+        known = known_passwords(deployment.cluster, record, current, supplied)
+        passwords = {split_pair(item)[0]: text for item, text in known.items()}
         outputs: Props = {
             "passwords": passwords | {user: text for user, text in olds.get("passwords", {}).items() if user in left}
         }

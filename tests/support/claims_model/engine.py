@@ -49,18 +49,22 @@ def up(stack: Stack, run: Run, cluster, request: ClaimRequest, refresh: bool) ->
     request = replace(request, resource_count=len(resources))
     in_step = run.resume(request, state.claim)
     run.review(request)
-    if not in_step or run.stuck(key) or state.asked != asked:
+    if not in_step or run.progress.stuck(key) or state.asked != asked:
         old_copies = (*state.old_copies, *filter(None, [state.claim]))
         stack.checkpoint(claim=run.take(request), asked=asked, old_copies=old_copies)
     for name, objects in sorted(resources.items()):
-        is_stale = run.has_unwritten(key, objects) or (run.was_interrupted(key) and cluster.drifted(objects))
+        is_stale = run.progress.has_unwritten(key, objects) or (
+            run.progress.was_interrupted(key) and cluster.drifted(objects)
+        )
         if state.resources.get(name) != objects or name in drifted or is_stale:
             run.apply(key, objects)
             if name not in state.resources:
                 run.resource_created(key)
-            stack.checkpoint(resources=stack.state.resources | {name: None if run.unapplied(key, objects) else objects})
-    if run.stuck(key) and not run.has_old_copy(key):
-        raise TenancyError(stuck_report(run.stuck(key)))
+            stack.checkpoint(
+                resources=stack.state.resources | {name: None if run.progress.unapplied(key, objects) else objects}
+            )
+    if run.progress.stuck(key) and not run.progress.has_old_copy(key):
+        raise TenancyError(stuck_report(run.progress.stuck(key)))
     stack.checkpoint(resources={name: each for name, each in stack.state.resources.items() if name in resources})
     for copy in stack.state.old_copies:
         run.drop(copy)

@@ -87,7 +87,7 @@ class _Process:
         except TenancyError as error:
             self.message = str(error)
         self.outcome = "failed" if self.message else "succeeded"
-        stuck = {name for each in run.stuck(request.claimant.key) for name in (each.tenant, "")}
+        stuck = {name for each in run.progress.stuck(request.claimant.key) for name in (each.tenant, "")}
         if command.verb == "up" and (not self.message or self.message.startswith("Everything else was applied")):
             world.watch.applied(
                 stack, {item: each for item, each in request.wanted.items() if each.tenant not in stuck}

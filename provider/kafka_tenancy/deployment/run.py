@@ -1,6 +1,7 @@
-"""A run on a Kafka cluster: the claim protocol with a session, and what only Kafka needs beside it."""
+"""A run on a Kafka cluster: the claim protocol, and the steps at which connectors and secrets join it."""
 
 import datetime
+import functools
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from msgspec.structs import replace
@@ -12,19 +13,20 @@ from kafka_tenancy.claims import records
 from kafka_tenancy.claims.overrides import Overrides
 from kafka_tenancy.claims.progress import Progress
 from kafka_tenancy.claims.refusals import Refusal
-from kafka_tenancy.claims.run import Locate
+from kafka_tenancy.claims.run import Locate, Run
 from kafka_tenancy.claims.settlement import Settlement
 from kafka_tenancy.claims.standing import Standing
 from kafka_tenancy.claims.verdict import Verdict
 from kafka_tenancy.cluster import ledger_topic, overrides
-from kafka_tenancy.cluster.connectors import Connectors, Work
-from kafka_tenancy.cluster.delivering import DeliveringRun
 from kafka_tenancy.cluster.failures import ClusterError, TransientError
 from kafka_tenancy.cluster.ledger import Ledger
 from kafka_tenancy.cluster.live import LiveCluster
 from kafka_tenancy.cluster.reassignments import Reassigner
-from kafka_tenancy.cluster.rehearsing import with_evidence
 from kafka_tenancy.cluster.session import Session
+from kafka_tenancy.deployment.connectors import Connectors, Work
+from kafka_tenancy.deployment.delivery import Delivery
+from kafka_tenancy.deployment.delivery_schedule import DeliverySchedule, has_secrets
+from kafka_tenancy.deployment.evidence import with_evidence
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.kinds.topic import topic_key
 from kafka_tenancy.model.claims import FORMAT, ClaimRequest, Moves, PriorClaim, Record
@@ -33,7 +35,9 @@ from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectStates, name_of, 
 from kafka_tenancy.model.phrases import some, visible
 
 
-class Deployment(DeliveringRun):
+class Deployment(Run):
+    """It connects at once, or raises ClusterError. Whoever makes one closes its `session`."""
+
     def __init__(self, connection: Connection, report: Callable[[str], None], locate: Locate | None = None) -> None:
         self.session = Session(connection)
         self.ledger = Ledger(self.session)
@@ -43,11 +47,16 @@ class Deployment(DeliveringRun):
         self._prefetched: set[str] = set()
         self._connectors = Connectors(self.session.cluster_id, report)
         self._dropped: ClaimRequest | None = None
+        self._warn_once = functools.cache(lambda text: report(f"warning: {text}"))
+        put, salt = self._claims.put, self.cluster.password_salt
+        self.delivery = Delivery(self.cluster, put, self._warn_once, self.retired)
+        self._secrets = DeliverySchedule(self.ledger, salt, put, self.progress, self.delivery)
 
     def records(self) -> dict[str, Record]:
         return self.ledger.records()
 
     def retired(self, states: ObjectStates) -> Collection[ObjectKey]:
+        """The credentials whose passwords `suspend` has retired."""
         return overrides.read(self.ledger).retired_among(states)
 
     def _override_notes(self, verdict: Verdict, current: Overrides) -> list[str]:
@@ -78,7 +87,7 @@ class Deployment(DeliveringRun):
         live = self.cluster.snapshot.surroundings(records.returning(record, granted) | record.held | granted.wanted)
         projected = ProjectedState(record, granted, verdict.standing.others, live)
         changes, warnings = self._connectors.preview(verdict)
-        changes += self._secret_preview(verdict)
+        changes += self._secrets.preview(verdict)
         current = overrides.read(self.ledger)
         notes = [*self._override_notes(verdict, current), *verdict.notes, *warnings]
         impact = Impact.of(projected, verdict.consents, notes)
@@ -87,9 +96,9 @@ class Deployment(DeliveringRun):
 
     def review(self, request: ClaimRequest) -> None:
         """Pulumi's own preview shows only that the claim changes, so connectors and secrets are told here."""
-        is_reviewed = self._of(request).is_reviewed
+        is_reviewed = self.progress.of(request).is_reviewed
         super().review(request)
-        if not is_reviewed and (verdict := self._of(request).verdict):
+        if not is_reviewed and (verdict := self.progress.of(request).verdict):
             for note in self._override_notes(verdict, overrides.read(self.ledger)):
                 self._report(note)
             changes, warnings = self._connectors.preview(verdict)
@@ -97,29 +106,30 @@ class Deployment(DeliveringRun):
                 values = " -> ".join(filter(None, (each.before, each.after)))
                 self._connectors.tell([visible(f"{each.subject}: {each.effect}" + f" ({values})" * bool(values))])
             self._connectors.tell(warnings)
-            secrets = sorted(self._secret_preview(verdict))
+            secrets = sorted(self._secrets.preview(verdict))
             for effect in sorted({each.effect for each in secrets}):
                 self._report(f"{effect}: {some([each.subject for each in secrets if each.effect == effect])}")
 
     def connector_work(self, request: ClaimRequest) -> Work | None:
-        """For a request that the ledger has already. None if it holds no connector."""
-        others = self.records()
-        record = others.pop(request.claimant.key, None)
+        """How the workers differ from a request that the ledger has already. None if it holds no connector."""
+        record, others = records.own_and_others(self.records(), request.claimant.key)
         if not (record and of_kind(record.held, Kind.CONNECTOR)):
             return None
-        return self._connectors.work(Settlement(record, list(others.values())), request)
+        return self._connectors.work(Settlement(record, others), request)
 
     def _connector_refusals(self, standing: Standing) -> Sequence[Refusal]:
         return self._connectors.refusals(standing)
 
     def _apply_connectors(self, settlement: Settlement) -> Record:
         record = settlement.record
-        progress = self._progress.get(record.claimant.key)
+        progress = self.progress.get(record.claimant.key)
         # Without the program it is not known what is still declared, which only matters while the claim goes on.
         request = progress.request if progress else None if record.wanted else self._dropped
         if not request:
             return record
-        frozen = record.wanted if self.is_targeted else self.unapplied(record.claimant.key, record.held)
+        frozen = (
+            record.wanted if self.progress.is_targeted else self.progress.unapplied(record.claimant.key, record.held)
+        )
         record, rejected = self._connectors.apply(settlement, request, frozen, self._claims.put)
         if rejected and progress:
             return self._note_stuck(progress, rejected)
@@ -127,22 +137,63 @@ class Deployment(DeliveringRun):
         return record
 
     def delete_connectors(self, key: str, urls: dict[str, str]) -> None:
-        """Of a claim that is about to be deleted, ahead of all that other claims remove."""
+        """Delete the connectors of a claim that is about to go, ahead of all that other claims remove."""
         with self._lock:
-            others = self.records()
-            record = others.pop(key, None)
-            if record and not any(
-                each.request.claimant.resource == record.claimant.resource for each in self._progress.values()
-            ):
+            record, others = records.own_and_others(self.records(), key)
+            if record and not self.progress.of_resource(record.claimant):
                 request = ClaimRequest(format=FORMAT, claimant=record.claimant, wanted={}, connect_urls=urls)
-                closing = Settlement(records.closing(record, let_go=False), list(others.values()))
+                closing = Settlement(records.closing(record, let_go=False), others)
                 if gone := self._connectors.delete(closing, request):
                     self._claims.put(replace(record, undeployed=record.undeployed | gone))
+
+    def secrets_due(self, request: ClaimRequest, or_unknown: bool = False) -> str | None:
+        return self._secrets.due(request, or_unknown)
+
+    def take(self, request: ClaimRequest) -> PriorClaim:
+        self._secrets.before_claim(request)
+        claim = super().take(request)
+        with self._lock:
+            if not ((progress := self.progress.of(request)).prior or progress.resources_to_come):
+                self._secrets.deliver_rest(progress, before_resources=True)
+        return claim
+
+    def _after_writes(self, progress: Progress, record: Record) -> Record:
+        return self._secrets.after_writes(progress, record)
+
+    def _after_first_claim(self, progress: Progress) -> str | None:
+        self._secrets.deliver_rest(progress)
+        return self.delivery.failure(progress.request.claimant.key)
+
+    def apply(
+        self,
+        key: str,
+        states: ObjectStates,
+        supplied: Mapping[str, str] | None = None,
+        rewrite: Collection[ObjectKey] = (),
+    ) -> None:
+        progress = self.progress.get(key)
+        before = set(progress.written & states.keys()) if progress else set()
+        super().apply(key, states, supplied, rewrite)
+        if not progress:
+            if any(note.credential in rewrite for note in self.claimed(key, states).secrets.values()):
+                self._warn_once("The secret store has old passwords until a `pulumi up` that includes the claim.")
+            return
+        written, secrets = (progress.written & states.keys()) - before, progress.request.secrets.values()
+        if not progress.resources_to_come and any(each.credential in written for each in secrets):
+            with self._lock:
+                self._secrets.after_resource(progress, written)
 
     def drop(self, prior: PriorClaim, is_destroy: bool = False) -> None:
         with self._lock:
             self._dropped = prior.request
+            taken = (each for each in self.progress.values() if each.taken)
+            successor = next((each for each in taken if each.prior and each.prior.id == prior.id), None)
+            if successor and has_secrets(successor):
+                self._secrets.around_old_copy(successor, prior, super().drop)
+                return
             super().drop(prior, is_destroy)
+            if not successor:
+                self._secrets.after_last_copy(prior)
 
     def live(self, key: str, states: ObjectStates) -> ObjectStates:
         """One resource's objects as they are. All topics of its claim are read together."""
@@ -167,7 +218,10 @@ class Deployment(DeliveringRun):
 
     def reassign(self, key: str, states: ObjectStates, rate: int) -> None:
         """Bring one resource's topics to their replication factors."""
-        unapplied, created = self.unapplied(key, states), self._progress[key].created if key in self._progress else ()
+        unapplied, created = (
+            self.progress.unapplied(key, states),
+            self.progress[key].created if key in self.progress else (),
+        )
         shapes = {
             item: state
             for item, state in of_kind(states, Kind.TOPIC).items()

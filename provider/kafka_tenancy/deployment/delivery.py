@@ -1,4 +1,4 @@
-"""One run's delivery of its claims' secrets, and the ledger's notes of them."""
+"""Writes and deletes secrets in their stores, and keeps the ledger's notes of them."""
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress

@@ -13,8 +13,8 @@ import trustme
 
 from kafka_tenancy.clients.connect_api import ConfigInfo
 from kafka_tenancy.clients.connect_validation import validation_of
-from kafka_tenancy.cluster import workers
-from kafka_tenancy.cluster.workers import Workers, login_for
+from kafka_tenancy.deployment import workers
+from kafka_tenancy.deployment.workers import Workers, login_for
 from support.fronts import Front
 
 

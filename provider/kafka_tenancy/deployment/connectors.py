@@ -1,6 +1,6 @@
 """One run's work on the connectors that its claims hold: what is refused, what would change, and the change itself."""
 
-import datetime
+import functools
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -17,12 +17,11 @@ from kafka_tenancy.changes.connectors import (
     writes,
 )
 from kafka_tenancy.changes.impact.objects import Change
-from kafka_tenancy.claims import records
 from kafka_tenancy.claims.refusals import Refusal
 from kafka_tenancy.claims.settlement import Settlement
 from kafka_tenancy.claims.standing import Standing
 from kafka_tenancy.claims.verdict import Verdict
-from kafka_tenancy.cluster.workers import RejectedError, Workers, in_parallel
+from kafka_tenancy.deployment.workers import RejectedError, Workers, in_parallel
 from kafka_tenancy.model.claims import ClaimRequest, Record
 from kafka_tenancy.model.connectors import Connector, Validation, WorkerView, connector_name
 from kafka_tenancy.model.objects import ObjectKey
@@ -72,15 +71,15 @@ def _refusal(item: ObjectKey, connector: Connector, text: str) -> Refusal:
 
 
 class Connectors:
+    """Compares a claim's connectors with their workers, and changes them there."""
+
     def __init__(self, cluster_id: str, report: Callable[[str], None]) -> None:
-        self._workers, self._report = Workers(cluster_id), report
-        self._reported: set[str] = set()
+        self._workers = Workers(cluster_id)
+        self._report_once = functools.cache(report)
 
     def tell(self, lines: Collection[str]) -> None:
         for line in lines:
-            if line not in self._reported:
-                self._reported.add(line)
-                self._report(line)
+            self._report_once(line)
 
     def work(self, settlement: Settlement, request: ClaimRequest, frozen: Collection[ObjectKey] = ()) -> Work:
         record = settlement.record
@@ -125,8 +124,7 @@ class Connectors:
         standing, before = verdict.standing, verdict.standing.record
         if not standing.has_connectors:
             return [], []
-        record = records.committed(before, verdict.granted, "", {}, datetime.datetime.now(datetime.UTC))
-        settlement = Settlement(replace(record, undeployed=standing.undeployed), standing.others)
+        settlement = Settlement(replace(verdict.projected_record, undeployed=standing.undeployed), standing.others)
         work = self.work(settlement, standing.request, verdict.holdback.frozen)
         changes: list[Change] = []
         for write in work.writes:

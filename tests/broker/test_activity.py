@@ -9,7 +9,7 @@ import pytest
 import yaml
 from confluent_kafka import Consumer, Producer
 
-from kafka_tenancy.cli.activity_file import read_activity
+from kafka_tenancy.activity.file import read_activity
 from kafka_tenancy.cli.main import main
 from kafka_tenancy.model.acls import Binding
 from support.attempts import join

@@ -9,11 +9,11 @@ from zoneinfo import ZoneInfo
 
 from cyclopts import Parameter
 
+from kafka_tenancy.activity.file import read_activity, write_activity
 from kafka_tenancy.activity.folding import fold
 from kafka_tenancy.activity.logs import STANDARD_INPUT, display_name, lines_of
 from kafka_tenancy.activity.tally import Bounds, Tally
 from kafka_tenancy.activity.text import file_content, summary
-from kafka_tenancy.cli.activity_file import read_activity
 from kafka_tenancy.cli.options import Directory, EnvironmentName
 from kafka_tenancy.errors import TenancyError, UsageError
 
@@ -68,7 +68,7 @@ def activity(
         )
     folded = tally.activity(env)
     if output:
-        _write(output, file_content(folded))
+        write_activity(output, folded)
     else:
         sys.stdout.write(file_content(folded).decode())
     print("\n".join(summary(folded)), file=sys.stderr)
@@ -79,18 +79,3 @@ def _zone(name: str) -> tzinfo:
         return UTC if name == "UTC" else ZoneInfo(name)
     except (KeyError, ValueError, OSError):
         raise UsageError(f"'{name}' is no time zone on this machine. Give a name like Europe/Berlin.") from None
-
-
-def _write(path: Path, content: bytes) -> None:
-    """In one step, since the file may be all that is left of older logs."""
-    is_special = path.exists() and not path.is_file()
-    target = path if is_special else path.resolve()
-    draft = target if is_special else target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        draft.write_bytes(content)
-        if not is_special:
-            draft.replace(target)
-    except OSError as error:
-        if not is_special:
-            draft.unlink(missing_ok=True)
-        raise TenancyError(f"Cannot write {path}: {error.strerror}. Choose another --output.") from None

@@ -6,15 +6,15 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from kafka_tenancy.activity.file import read_activity
 from kafka_tenancy.audit.evidence import Evidence
 from kafka_tenancy.audit.inventory import Inventory
 from kafka_tenancy.audit.report import audit_of
 from kafka_tenancy.audit.text import audit_csv, audit_text
 from kafka_tenancy.catalog.loader import load_catalog
-from kafka_tenancy.cli.activity_file import ActivityFile, read_activity
 from kafka_tenancy.cli.live import connected
 from kafka_tenancy.cli.offline import offline_plan
-from kafka_tenancy.cli.options import Directory, EnvironmentName
+from kafka_tenancy.cli.options import ActivityFile, Directory, EnvironmentName
 from kafka_tenancy.errors import UsageError
 from kafka_tenancy.model.quantities import parse_duration
 from kafka_tenancy.plan.desired import Plan

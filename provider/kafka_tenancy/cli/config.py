@@ -82,9 +82,9 @@ def config(
         raise UsageError("Name an application or a Connect cluster, like team-a/checkout.")
     if env is not None:
         # The catalog's code takes a while to load.
-        from kafka_tenancy.cli.config_from_files import text_from_files
+        from kafka_tenancy.cli.config_from_files import config_from_files
 
-        text = text_from_files(directory, env, name, selection)
+        text = config_from_files(directory, env, name, selection)
     elif selection.is_about_store:
         raise UsageError(f"--format {format} comes from the files. Give --env instead of --stack.")
     elif format == "iam-policy":

@@ -10,13 +10,13 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from kafka_tenancy.activity.file import read_activity
 from kafka_tenancy.catalog.loader import Catalog, load_catalog
 from kafka_tenancy.changes.drift.client_ids import watched_groups
 from kafka_tenancy.changes.drift.context import DriftContext
 from kafka_tenancy.changes.drift.declared import differences
-from kafka_tenancy.cli.activity_file import ActivityFile, read_activity
 from kafka_tenancy.cli.live import connected, open_session
-from kafka_tenancy.cli.options import Directory, EnvironmentName, ReportFormat
+from kafka_tenancy.cli.options import ActivityFile, Directory, EnvironmentName, ReportFormat
 from kafka_tenancy.cluster import brokers, groups, survey, topics
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.importing.environment import draft_environment, with_keys

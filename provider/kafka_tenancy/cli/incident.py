@@ -15,14 +15,13 @@ from cyclopts import Parameter
 from kafka_tenancy.catalog.loader import load_catalog
 from kafka_tenancy.cli.live import connected
 from kafka_tenancy.errors import UsageError
-from kafka_tenancy.explain.limits_text import KEY_NAMES
 from kafka_tenancy.incidents.commands import Incident, Outcome
 from kafka_tenancy.incidents.targets import Target
-from kafka_tenancy.kinds.quota import split_quota
+from kafka_tenancy.incidents.text import outcome_lines
 from kafka_tenancy.model.claims import FORMAT
 from kafka_tenancy.model.overrides import Override
 from kafka_tenancy.model.phrases import visible
-from kafka_tenancy.model.quantities import format_rate, parse_duration
+from kafka_tenancy.model.quantities import parse_duration
 from kafka_tenancy.plan.desired import Plan
 
 Name = Annotated[str | None, Parameter(help="TENANT/APP, or TENANT for all of its applications.")]
@@ -92,18 +91,6 @@ def incident(directory: Path, env: str) -> Iterator[Incident]:
         yield Incident(session, plan, lambda line: print(visible(line), file=sys.stderr, flush=True))
 
 
-def _lines(outcome: Outcome) -> Iterator[str]:
-    for override in outcome.started:
-        yield override.text(now())
-        for item, value in override.objects.items() if override.rates else ():
-            entity, key = split_quota(item)
-            yield f"  {entity}: {format_rate(float(value))} to {KEY_NAMES[key]} on each broker"
-    yield from (f"Ended: {each.key}." for each in outcome.ended)
-    yield from () if outcome.started or outcome.ended else ["There was no such override to end."]
-    yield from (f"note: {note}" for note in outcome.notes)
-    yield from (f"Still in force: {each.text(now())}" for each in outcome.overrides if each not in outcome.started)
-
-
 def show(outcome: Outcome, format: str) -> None:
     as_json = msgspec.json.format(msgspec.json.encode(outcome, order="deterministic")).decode()
-    print(as_json if format == "json" else "\n".join(map(visible, _lines(outcome))))
+    print(as_json if format == "json" else "\n".join(map(visible, outcome_lines(outcome, now()))))

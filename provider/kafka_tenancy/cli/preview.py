@@ -6,14 +6,14 @@ from typing import Literal
 import msgspec
 from rich.console import Console
 
+from kafka_tenancy.activity.file import read_activity
 from kafka_tenancy.changes.approvals.decision import approvers_here
 from kafka_tenancy.changes.preview import Preview
 from kafka_tenancy.changes.preview_text import preview_comment, preview_screen
 from kafka_tenancy.changes.pulumi_preview import preview_environment, preview_stack
 from kafka_tenancy.changes.rehearsal.sources import rehearsed
 from kafka_tenancy.changes.saved_previews import load_previews, previews_json, save_previews
-from kafka_tenancy.cli.activity_file import ActivityFile, read_activity
-from kafka_tenancy.cli.options import Directory, EnvironmentName, StackName
+from kafka_tenancy.cli.options import ActivityFile, Directory, EnvironmentName, StackName
 from kafka_tenancy.cli.screen import show
 from kafka_tenancy.costs.forecast import forecast_for
 from kafka_tenancy.errors import UsageError

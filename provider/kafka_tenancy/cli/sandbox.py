@@ -3,16 +3,11 @@
 import json
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from cyclopts import App
 
 from kafka_tenancy.cli.options import ReportFormat
-from kafka_tenancy.errors import TenancyError
-from kafka_tenancy.model.phrases import counted
-
-if TYPE_CHECKING:
-    from kafka_tenancy.sandbox import Sandbox
 
 app = App(name="sandbox", help="Run a real local Kafka cluster.")
 
@@ -33,16 +28,17 @@ def up(*, brokers: Literal[1, 3] | None = None, kafka_version: str | None = None
         Also run a Prometheus that scrapes the brokers, for `usage` and `tune`.
     """
     from kafka_tenancy.sandbox import personal, tools
+    from kafka_tenancy.sandbox.status import refuse_another_shape, summary
 
     with personal.locked(brokers=brokers or 1, kafka_version=kafka_version, prometheus=prometheus) as sandbox:
         tools.pulumi()  # Now, so that `env` has nothing to download.
         if sandbox.running_brokers:
-            _refuse_another_shape(sandbox, brokers, kafka_version, prometheus)
+            refuse_another_shape(sandbox, brokers, kafka_version, prometheus)
             sandbox.start_stopped_brokers()
-            print(f"The sandbox is already running: {_summary(sandbox)}.")
+            print(f"The sandbox is already running: {summary(sandbox)}.")
         else:
             sandbox.start()
-            print(f"The sandbox is running: {_summary(sandbox)}.")
+            print(f"The sandbox is running: {summary(sandbox)}.")
     print(USE_IT)
 
 
@@ -67,13 +63,14 @@ def env(*, format: ReportFormat = "text") -> None:
 def status(*, format: ReportFormat = "text") -> int:
     """Say what is running. The exit status is 1 if no broker is."""
     from kafka_tenancy.sandbox import personal
+    from kafka_tenancy.sandbox.status import report, summary
 
     sandbox = personal.current()
     running = sandbox.running_brokers
     if format == "json":
-        print(json.dumps(_report(sandbox) if running else {"running": False}, indent=2))
+        print(json.dumps(report(sandbox) if running else {"running": False}, indent=2))
     elif running:
-        print(f"The sandbox is running: {_summary(sandbox)}.")
+        print(f"The sandbox is running: {summary(sandbox)}.")
         for broker in sorted(set(sandbox.broker_ids) - set(running)):
             print(f"Broker {broker} has stopped. `kafka-tenancy sandbox up` starts it again.")
         for worker in sandbox.workers:
@@ -113,37 +110,3 @@ def down() -> None:
         was_running = sandbox.running_brokers or sandbox.workers
         sandbox.stop()
     print("The sandbox is stopped and its data deleted." if was_running else "The sandbox is not running.")
-
-
-def _refuse_another_shape(sandbox: "Sandbox", brokers: int | None, version: str | None, prometheus: bool) -> None:
-    lacks_prometheus = prometheus and not sandbox.prometheus_url
-    if (
-        lacks_prometheus
-        or brokers not in (None, len(sandbox.broker_ids))
-        or version not in (None, sandbox.kafka_version)
-    ):
-        raise TenancyError(
-            f"The sandbox is already running, in another shape: {_summary(sandbox)}. "
-            "Run `kafka-tenancy sandbox down` first, which deletes its data."
-        )
-
-
-def _summary(sandbox: "Sandbox") -> str:
-    brokers = counted(len(sandbox.broker_ids), "broker")
-    prometheus = f", Prometheus at {sandbox.prometheus_url}" if sandbox.prometheus_url else ""
-    return f"Kafka {sandbox.kafka_version}, {brokers} at {sandbox.bootstrap_servers}{prometheus}"
-
-
-def _report(sandbox: "Sandbox") -> dict[str, object]:
-    return {
-        "running": True,
-        "kafka_version": sandbox.kafka_version,
-        "bootstrap_servers": sandbox.bootstrap_servers,
-        "brokers": [
-            {"id": broker, "pid": server.pid, "running": server.process is not None}
-            for broker, server in sandbox.state.brokers.items()
-        ],
-        "connect_workers": [{"url": worker.url, "pid": worker.server.pid} for worker in sandbox.workers],
-        "prometheus_url": sandbox.prometheus_url,
-        "logs": str(sandbox.folder.logs),
-    }

@@ -9,12 +9,13 @@ from cyclopts import App, Parameter
 from kafka_tenancy.catalog.layout import name_problem
 from kafka_tenancy.catalog.loader import load_catalog
 from kafka_tenancy.catalog.schema import nearest
-from kafka_tenancy.cli import drafts
+from kafka_tenancy.cli.drafts import Assignments, report_remaining, write_files
 from kafka_tenancy.cli.options import Directory, EnvironmentName
 from kafka_tenancy.errors import TenancyError, UsageError
 from kafka_tenancy.explain.resolved import resolved_tenant
 from kafka_tenancy.model.findings import CatalogError
 from kafka_tenancy.plan.desired import Plan
+from kafka_tenancy.scaffold import drafts
 from kafka_tenancy.text.documents import yaml_text
 
 app = App(name="tenant")
@@ -29,7 +30,7 @@ def add(
     unit: str | None = None,
     owner: str | None = None,
     template: str | None = None,
-    assignments: drafts.Assignments = [],  # noqa: B006
+    assignments: Assignments = [],  # noqa: B006
     directory: Directory = Path(),
 ) -> None:
     """Write a new tenant's file. No file is ever overwritten.
@@ -64,8 +65,8 @@ def add(
     catalog = drafts.checked_draft(directory, files)
     if name in catalog.unreadable:
         raise CatalogError(catalog.findings)
-    drafts.write_files(directory, files)
-    drafts.report_remaining(catalog)
+    write_files(directory, files)
+    report_remaining(catalog)
 
 
 @app.command

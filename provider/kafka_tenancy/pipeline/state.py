@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 import msgspec
 
 from kafka_tenancy.claims.specs import Spec
+from kafka_tenancy.clients.stack_outputs import application_outputs, connect_outputs
 from kafka_tenancy.model.claims import ClaimRequest
 from kafka_tenancy.model.connection import Connection
 from kafka_tenancy.plan.iam import iam_outputs
 from kafka_tenancy.plan.stack import StackPlan
 from kafka_tenancy.resources.inventory import TYPE_PREFIX, inventory
-from kafka_tenancy.resources.outputs import application_outputs, connect_outputs
 
 Resource = dict[str, Any]
 _STACK, _PROVIDER = "pulumi:pulumi:Stack", "pulumi:providers:pulumi-python"

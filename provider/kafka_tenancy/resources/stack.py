@@ -13,6 +13,7 @@ from pulumi import Output
 from kafka_tenancy.claims.consent import consent_of_this_run
 from kafka_tenancy.claims.specs import TenantSpec
 from kafka_tenancy.clients.deliveries import with_deliveries
+from kafka_tenancy.clients.stack_outputs import application_outputs, connect_outputs
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.gc_tuning import collect_rarely
 from kafka_tenancy.model.connection import Endpoint
@@ -29,7 +30,6 @@ from kafka_tenancy.resources.interrupts import hide_interrupts
 from kafka_tenancy.resources.inventory import TYPE_PREFIX, PlannedResource, ResourceName, inventory
 from kafka_tenancy.resources.lifecycles import SUPPLIED
 from kafka_tenancy.resources.namespace import TopicNamespace
-from kafka_tenancy.resources.outputs import application_outputs, connect_outputs
 from kafka_tenancy.resources.planning import plan_stack, stack_connection, stack_secret
 from kafka_tenancy.resources.quota import Quota
 from kafka_tenancy.resources.registrations import drop_debug_messages, send_ahead, start_registrations

@@ -10,10 +10,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from kafka_tenancy.activity.file import read_activity
 from kafka_tenancy.activity.folding import fold
 from kafka_tenancy.activity.logs import MAX_LINE
 from kafka_tenancy.activity.tally import Bounds, Tally
-from kafka_tenancy.cli.activity_file import read_activity
 from kafka_tenancy.cli.main import main
 from kafka_tenancy.model.acls import Binding
 from kafka_tenancy.model.activity import Use

@@ -9,6 +9,7 @@ import pytest
 
 from kafka_tenancy.cli.main import main
 from kafka_tenancy.clients.iam_policies import applied_policies
+from kafka_tenancy.clients.stack_outputs import application_outputs, connect_outputs
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.acls import OPERATIONS, Binding, is_allowed
 from kafka_tenancy.model.claims import FORMAT, Claimant, Record
@@ -19,7 +20,6 @@ from kafka_tenancy.model.quotas import Entity
 from kafka_tenancy.plan.desired import states_of
 from kafka_tenancy.plan.iam import iam_outputs
 from kafka_tenancy.plan.rules import findings_of
-from kafka_tenancy.resources.outputs import application_outputs, connect_outputs
 from support.catalogs import catalog_of, documented_files
 from support.plans import plan_of, write_catalog
 from support.project import EXAMPLE

@@ -1,17 +1,13 @@
-"""The `--activity` option, and the file that it names."""
+"""Reads and writes the file that `activity` makes and `--activity` names."""
 
+import os
 from pathlib import Path
-from typing import Annotated
 
 import msgspec
-from cyclopts import Parameter
 
+from kafka_tenancy.activity.text import file_content
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.activity import FORMAT, Activity
-
-ActivityFile = Annotated[
-    Path | None, Parameter(name="--activity", help="Who did what: a file that `kafka-tenancy activity` wrote.")
-]
 
 
 class _Header(msgspec.Struct):
@@ -39,3 +35,18 @@ def read_activity(path: Path, environment: str) -> Activity:
             f"Fold the logs of this environment's brokers with {fold}."
         )
     return activity
+
+
+def write_activity(path: Path, activity: Activity) -> None:
+    """Replaces the file in one step, since it may be all that is left of older logs."""
+    is_special = path.exists() and not path.is_file()
+    target = path if is_special else path.resolve()
+    draft = target if is_special else target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(file_content(activity))
+        if not is_special:
+            draft.replace(target)
+    except OSError as error:
+        if not is_special:
+            draft.unlink(missing_ok=True)
+        raise TenancyError(f"Cannot write {path}: {error.strerror}. Choose another --output.") from None

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from kafka_tenancy.cli.activity_file import read_activity
+from kafka_tenancy.activity.file import read_activity
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.acls import Binding
 

@@ -4,7 +4,7 @@ import yaml
 
 from kafka_tenancy.catalog.loader import load_catalog
 from kafka_tenancy.changes.drift import judge_drift
-from kafka_tenancy.changes.drift.context import DriftContext, wanted_by
+from kafka_tenancy.changes.drift.context import DriftContext
 from kafka_tenancy.changes.drift.declared import differences
 from kafka_tenancy.importing.files import catalog_text, tenant_files
 from kafka_tenancy.importing.proposal import propose
@@ -63,7 +63,7 @@ def imported(folder, live, prefixes=(), files=None, teams=None, activity=None, *
     plan = plan_of(folder)
     assert list(map(str, judge_catalog(plan.catalog, plan.catalog.environments).findings)) == []
     assert list(differences(DriftContext(plan, live))) == []
-    assert {*of_kind(wanted_by(plan), *ON_CLUSTER), *(each.object for each in proposal.remainder.left_out)} == {
+    assert {*of_kind(plan.states, *ON_CLUSTER), *(each.object for each in proposal.remainder.left_out)} == {
         *(object_key(Kind.TOPIC, name) for name in live.topics),
         *(pair(Kind.SETTING, name, key) for name in plan.topics for key in live.topics[name].config),
         *(object_key(Kind.ACL, str(binding)) for binding in live.acls),

@@ -6,10 +6,9 @@ from typing import Literal, get_args
 
 import msgspec
 
-from kafka_tenancy.catalog.budget import BudgetEntry
 from kafka_tenancy.catalog.document import Document
 from kafka_tenancy.catalog.metrics import PrometheusEntry
-from kafka_tenancy.catalog.shared import Limits, Section, WrittenBinding
+from kafka_tenancy.catalog.shared import BudgetEntry, Limits, Section, WrittenBinding
 from kafka_tenancy.model import tool_roles
 from kafka_tenancy.model.acls import acl_pattern
 from kafka_tenancy.model.connection import Connection, SaslMechanism, SecurityProtocol

@@ -22,6 +22,11 @@ def name_problem(name: str, is_unit: bool = False) -> str | None:
     return None
 
 
+def project_file(folder: Path) -> Path | None:
+    """The folder's Pulumi.yaml, under any suffix that Pulumi reads. None if it is no project."""
+    return next((file for suffix in (*_SUFFIXES, ".json") if (file := folder / f"Pulumi{suffix}").is_file()), None)
+
+
 def unit_of(file: str) -> str | None:
     """The business unit of a tenant's file, which is its folder under tenants/."""
     folders = file.split("/")[1:-1]

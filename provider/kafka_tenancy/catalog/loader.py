@@ -1,6 +1,7 @@
 """Loads a catalog folder: parses its files, validates them and applies templates."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from kafka_tenancy.catalog.document import Document, parse_document, read_conten
 from kafka_tenancy.catalog.environment import Environment
 from kafka_tenancy.catalog.extending import extended
 from kafka_tenancy.catalog.layout import PLATFORM as PLATFORM
-from kafka_tenancy.catalog.layout import find_files, unit_of
+from kafka_tenancy.catalog.layout import find_files, project_file, unit_of
 from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.catalog.templates.library import Library
 from kafka_tenancy.catalog.templates.resolver import Resolver, Templated
@@ -147,20 +148,12 @@ def load_catalog(folder: Path, tenants_required: bool = True, drafts: Mapping[st
 
 
 def _project_name(folder: Path) -> str | None:
-    try:
-        match project_file(folder):
+    # Pulumi reports what is wrong with its own file.
+    with suppress(CatalogError):
+        match (file := project_file(folder)) and read_document(folder, file)[0].data:
             case {"name": str(name)}:
                 return name
-    except CatalogError:
-        # Pulumi reports what is wrong with its own file.
-        pass
     return None
-
-
-def project_file(folder: Path) -> object:
-    """The contents of the folder's Pulumi.yaml, or None if it is no project."""
-    files = [file for suffix in ("yaml", "yml", "json") if (file := folder / f"Pulumi.{suffix}").is_file()]
-    return read_document(folder, files[0])[0].data if files else None
 
 
 def read_files(

@@ -26,6 +26,17 @@ class Limits(Section, frozen=True, kw_only=True):
         return {key: value for name, key in CLIENT_KEYS.items() if (value := getattr(self, name)) is not None}
 
 
+class BudgetEntry(Section, frozen=True, kw_only=True):
+    """The most that a tenant, or a business unit's tenants together, may declare."""
+
+    topics: int | None = None
+    partitions: int | None = None
+    produce: int | None = None
+    consume: int | None = None
+    storage: int | None = None
+    applications: int | None = None
+
+
 class WrittenBinding(Section, frozen=True, kw_only=True):
     """An entry of `acls`, which gives one ACL binding for each of its operations."""
 

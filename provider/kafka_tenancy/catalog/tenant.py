@@ -5,11 +5,10 @@ from typing import Any
 
 import msgspec
 
-from kafka_tenancy.catalog.budget import BudgetEntry
 from kafka_tenancy.catalog.document import Document
 from kafka_tenancy.catalog.layout import unit_of
 from kafka_tenancy.catalog.metrics import FloorEntry
-from kafka_tenancy.catalog.shared import Limits, Section, WrittenBinding
+from kafka_tenancy.catalog.shared import BudgetEntry, Limits, Section, WrittenBinding
 from kafka_tenancy.model.acl_styles import AclStyle
 from kafka_tenancy.model.clients import Framework, GroupProtocol
 from kafka_tenancy.model.connection import Endpoint, ScramMechanism

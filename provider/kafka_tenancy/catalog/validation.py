@@ -11,8 +11,8 @@ from jsonschema import ValidationError
 
 from kafka_tenancy.catalog import hints
 from kafka_tenancy.catalog.document import Document, KeyPath
+from kafka_tenancy.catalog.json_schema import SchemaValidator
 from kafka_tenancy.catalog.schema import Schema, load_schema, nearest, types_of
-from kafka_tenancy.catalog.validator import SchemaValidator
 from kafka_tenancy.catalog.values import as_text, typed_scalar
 from kafka_tenancy.model.findings import Finding
 

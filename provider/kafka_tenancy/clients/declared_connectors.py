@@ -11,7 +11,6 @@ from kafka_tenancy.model.clients import Worker
 from kafka_tenancy.model.connection import Endpoint
 from kafka_tenancy.model.connectors import CLASS, Connector, connector_key, plain_url
 from kafka_tenancy.model.objects import ObjectKey
-from kafka_tenancy.plan.connectors import connector_entries
 from kafka_tenancy.plan.desired import Plan, once_per_plan
 from kafka_tenancy.plan.tenant_clients import TenantClient
 
@@ -21,7 +20,7 @@ def connectors_of(client: TenantClient, endpoint: Endpoint) -> dict[ObjectKey, C
     if not (isinstance(worker, Worker) and isinstance(cluster, ConnectEntry)):
         return {}
     generated, found = connector_settings(worker, endpoint), {}
-    for role, short_name, entry in connector_entries(client):
+    for role, short_name, entry in client.connectors():
         name = f"{client.tenant.name}.{client.name}.{short_name}"
         config = generated[name] | ({CLASS: entry.connector_class} if entry.connector_class else {}) | entry.config
         found[connector_key(worker.group, name)] = Connector(

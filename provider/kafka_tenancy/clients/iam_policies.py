@@ -5,12 +5,11 @@ from typing import Any
 
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.acls import Binding
-from kafka_tenancy.model.findings import CatalogError
 from kafka_tenancy.model.iam_policies import documents_of, policy_text
 from kafka_tenancy.model.objects import Kind, object_key
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.iam import bindings_for, cluster_of, has_policies, statements_for, unapproved, with_iam
-from kafka_tenancy.plan.rules import judge
+from kafka_tenancy.plan.rules import enforce
 from kafka_tenancy.plan.tenant_clients import TenantClient
 
 
@@ -26,9 +25,7 @@ def applied_policies(plan: Plan, client: TenantClient, owner: str | None) -> tup
 
     Attaching a policy gives access, and files can name what is someone else's. So the plan must have the ledger.
     """
-    result = judge(Plan(plan.catalog, plan.environment))
-    if errors := [finding for finding in result.findings if finding.severity == "error"]:
-        raise CatalogError(errors)
+    enforce(Plan(plan.catalog, plan.environment))
     ours = (
         each
         for each in plan.context.ledger or ()

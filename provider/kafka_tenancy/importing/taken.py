@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from kafka_tenancy.changes.drift.context import wanted_by
 from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectStates, names_of_kind, of_kind
 from kafka_tenancy.model.prefix_index import PrefixIndex
 from kafka_tenancy.model.spans import Span
@@ -19,7 +18,7 @@ class Taken:
     @cached_property
     def objects(self) -> ObjectStates:
         ledger = self.plan.context.ledger or ()
-        return {item: state for record in ledger for item, state in record.held.items()} | wanted_by(self.plan)
+        return {item: state for record in ledger for item, state in record.held.items()} | self.plan.states
 
     @cached_property
     def topics(self) -> PrefixIndex[str]:

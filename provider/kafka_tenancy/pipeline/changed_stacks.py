@@ -9,7 +9,8 @@ import os
 from concurrent.futures import Future
 from contextlib import ExitStack
 
-from kafka_tenancy.catalog.loader import PLATFORM, Catalog, load_catalog
+from kafka_tenancy.catalog.layout import PLATFORM
+from kafka_tenancy.catalog.loader import Catalog, load_catalog
 from kafka_tenancy.clients.deliveries import with_deliveries
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.kinds import ON_CLUSTER

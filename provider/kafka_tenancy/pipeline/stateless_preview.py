@@ -9,7 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from kafka_tenancy.catalog.loader import PLATFORM, load_catalog
+from kafka_tenancy.catalog.layout import PLATFORM
+from kafka_tenancy.catalog.loader import load_catalog
 from kafka_tenancy.changes.impact import Impact
 from kafka_tenancy.changes.preview import (
     Outline,

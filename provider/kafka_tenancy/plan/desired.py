@@ -78,6 +78,10 @@ class TenantPlan:
         return [self.tenant, self.quota, self.namespace, self.acl, *self.workers.values()]
 
     @cached_property
+    def states(self) -> ObjectStates:
+        return states_of(self.specs)
+
+    @cached_property
     def creates(self) -> list[str]:
         """The full names and patterns of the topics that its file lets its clients make."""
         return list(dict.fromkeys(pattern for client in self.clients for pattern in client.creates))
@@ -132,7 +136,7 @@ class Plan:
 
     @cached_property
     def tenants(self) -> dict[str, TenantPlan]:
-        """Those that we manage: a released tenant can still be granted to, but has no objects."""
+        """The managed tenants. A released tenant can still be granted to, but has no objects."""
         files, clients = self.directory.tenants, self.directory.clients
         shares = {name: list(shares_of(file, clients[name], self.environment)) for name, file in files.items()}
         limits = tenant_limits(self.directory, self.environment, shares) if self.environment.cluster.quotas else {}
@@ -155,12 +159,24 @@ class Plan:
                 limits={str(quota.entity): quota.limits for quota in quotas},
                 broker_limits=platform.broker_limits(environment),
             ),
-            self._acl("", (binding for written in environment.acls for binding in written.bindings())),
+            self._acl("", self.platform_bindings),
         )
 
     @cached_property
+    def states(self) -> ObjectStates:
+        """The desired objects of the platform and of every tenant, over all of the environment's stacks."""
+        tenants = {item: state for tenant in self.tenants.values() for item, state in tenant.states.items()}
+        return states_of(self.platform.specs) | tenants
+
+    @property
+    def released(self) -> frozenset[str]:
+        """The tenants whose objects are to stay on the cluster, unmanaged. The empty name is the platform."""
+        tenants = (name for name, tenant in self.directory.tenants.items() if tenant.release)
+        return frozenset([*tenants, *[""] * (self.environment.platform == "release")])
+
+    @cached_property
     def platform_quotas(self) -> list[PlatformQuota]:
-        """All that the environment states, even if another repo deploys it."""
+        """The quotas that the environment states, even if another repo deploys it."""
         return [
             *platform.operator_quotas(self.environment, self.context.deployer),
             *platform.cluster_quotas(self.environment, self.context.today),
@@ -168,7 +184,7 @@ class Plan:
 
     @cached_property
     def quotas(self) -> dict[Entity, Limits]:
-        """What clients meet on the cluster, as far as this catalog knows."""
+        """The quotas that clients meet on the cluster, as far as this catalog knows."""
         tenants = (each for tenant in self.tenants.values() for each in tenant.quota.limits.items())
         return {Entity.parse(text): limits for text, limits in tenants} | {
             quota.entity: quota.limits for quota in self.platform_quotas
@@ -176,12 +192,16 @@ class Plan:
 
     @cached_property
     def bindings(self) -> set[Binding]:
-        """What clients meet on the cluster, as far as this catalog knows. Released tenants' bindings stay there."""
-        found = {binding for written in self.environment.acls for binding in written.bindings()}
-        return found.union(*self._bindings_by_tenant.values())
+        """The ACLs that clients meet on the cluster, as far as this catalog knows. Released tenants' stay there."""
+        return self.platform_bindings.union(*self.bindings_by_tenant.values())
 
     @cached_property
-    def _bindings_by_tenant(self) -> dict[str, set[Binding]]:
+    def platform_bindings(self) -> set[Binding]:
+        return {binding for written in self.environment.acls for binding in written.bindings()}
+
+    @cached_property
+    def bindings_by_tenant(self) -> dict[str, set[Binding]]:
+        """The bindings that each tenant's file gives, even if it is released or the cluster takes no ACLs."""
         return {name: tenant_bindings(tenant, self.directory) for name, tenant in self.directory.tenants.items()}
 
     @cached_property
@@ -193,7 +213,7 @@ class Plan:
         return Authorizer(self.bindings)
 
     def topics_under(self, patterns: Iterable[str]) -> list[str]:
-        """Each prefix gives way to the declared topics under it. It stays too if it may have others."""
+        """Expands each prefix to the declared topics under it, and keeps the prefix too if it may cover others."""
         found = []
         for pattern in patterns:
             owner = self.directory.owner_of(pattern) if pattern.endswith("*") else None
@@ -204,7 +224,7 @@ class Plan:
         return found
 
     def approved_for(self, tenants: Set[str]) -> set[ObjectKey]:
-        """What other files give to one stack's tenants by name, so that it needs no `adopt` in theirs."""
+        """The ACLs and principals that other files give to these tenants by name, and that so need no `adopt`."""
         outside = (file for name, file in self.directory.tenants.items() if name not in tenants)
         given = (grant for file in outside for grant in self.directory.grants_in_force(file))
         grants = (grant for grant in given if grant.grantee.partition("/")[0] in tenants)
@@ -229,13 +249,13 @@ class Plan:
             tenant_spec(file, clients, tenant_quota(file, self.environment)),
             QuotaSpec(tenant=file.name, limits={str(entity): keys for entity, keys in limits.items()}),
             namespace_spec(file, clients, self.environment),
-            self._acl(file.name, self._bindings_by_tenant[file.name]),
+            self._acl(file.name, self.bindings_by_tenant[file.name]),
             {name: WorkerSpec(tenant=file.name, worker=worker) for name, worker in workers.items()},
         )
 
 
 def once_per_plan(derive: Callable[[Plan], T]) -> Callable[[Plan], T]:
-    """For what several rules need, and none of them changes."""
+    """Caches a function of a plan on that plan. Its callers share the result, and must not change it."""
 
     @wraps(derive)
     def remembered(plan: Plan) -> T:

@@ -12,14 +12,13 @@ from kafka_tenancy.model.msk import ClusterArn, IamClients
 from kafka_tenancy.model.names import overlap, resource_of
 from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectState, ObjectStates, object_key
 from kafka_tenancy.model.services import given_away, service_of
-from kafka_tenancy.plan.access import tenant_bindings
-from kafka_tenancy.plan.desired import Plan, once_per_plan, states_of
+from kafka_tenancy.plan.desired import Plan, once_per_plan
 from kafka_tenancy.plan.tenant_clients import TenantClient
 
 
 @once_per_plan
 def iam_clients(plan: Plan) -> IamClients:
-    """By `cluster.service`, or by what the connection gives away."""
+    """Tells who logs in with IAM. MSK is known by `cluster.service`, or by what the connection gives away."""
     connection = plan.context.connection or plan.environment.cluster
     services = (service_of(connection), given_away(connection), given_away(plan.client_endpoint))
     if not any(service and service.is_msk for service in services):
@@ -57,7 +56,7 @@ def _of_other_repos(plan: Plan) -> dict[str, list[Binding]]:
 
 
 def bindings_for(plan: Plan, client: TenantClient) -> list[Binding]:
-    """All of the catalog's that bear on it, and what the ledger has on the other repos' topics that it names.
+    """The catalog's bindings for the client, and the ledger's on those topics of other repos that it names.
 
     Naming such a topic makes every run read the ledger. Any other grant there would come and go.
     """
@@ -86,9 +85,11 @@ def unapproved(plan: Plan, held: ObjectStates) -> set[Binding]:
             return object_key(Kind.TENANT, tenant) in held
         return owners.holds(resource_of(binding), lambda owner: owner.tenant == tenant)
 
-    grants = [(name, each) for name, bindings in _of_tenants(plan).items() for each in bindings]
-    platforms = (each for written in plan.environment.acls for each in written.bindings())
-    found = {each for _, each in grants}.difference(platforms, (grant[1] for grant in grants if is_approved(*grant)))
+    grants = [
+        (name, each) for name, own in plan.bindings_by_tenant.items() for each in own if each.permission == "allow"
+    ]
+    approved = (each for name, each in grants if is_approved(name, each))
+    found = {each for _, each in grants}.difference(plan.platform_bindings, approved)
     # A client that names someone else's principal would get what others have granted to it.
     for name, tenant in plan.tenants.items():
         for client in tenant.clients:
@@ -99,16 +100,8 @@ def unapproved(plan: Plan, held: ObjectStates) -> set[Binding]:
 
 
 @once_per_plan
-def _of_tenants(plan: Plan) -> dict[str, list[Binding]]:
-    return {
-        name: [each for each in tenant_bindings(file, plan.directory) if each.permission == "allow"]
-        for name, file in plan.directory.tenants.items()
-    }
-
-
-@once_per_plan
 def _wanted(plan: Plan) -> ObjectStates:
-    return states_of(spec for tenant in plan.tenants.values() for spec in tenant.specs)
+    return {item: state for tenant in plan.tenants.values() for item, state in tenant.states.items()}
 
 
 @once_per_plan

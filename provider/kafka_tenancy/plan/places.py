@@ -13,7 +13,7 @@ from kafka_tenancy.model.findings import Place
 from kafka_tenancy.model.objects import IDENTITY, Kind, ObjectKey, object_key
 from kafka_tenancy.model.quotas import CLIENT_KEYS, broker_limit_key
 from kafka_tenancy.plan.access import grant_bindings
-from kafka_tenancy.plan.desired import Plan, TenantPlan, states_of
+from kafka_tenancy.plan.desired import Plan, TenantPlan
 from kafka_tenancy.plan.quotas import entity_of
 from kafka_tenancy.plan.tenant_clients import TenantClient
 
@@ -83,7 +83,7 @@ def _of_tenant(tenant: TenantPlan, plan: Plan) -> dict[ObjectKey, Place]:
     # Reversed, so that the first line which asks for an object is the one that stays.
     found = dict(reversed([*_topics(tenant), *_written_access(tenant, plan), *of_clients, *_quotas(tenant, plan)]))
     whole_file = tenant.file.place()
-    return {item: found.get(item, whole_file) for item in states_of(tenant.specs)}
+    return {item: found.get(item, whole_file) for item in tenant.states}
 
 
 def _platform(plan: Plan) -> Places:

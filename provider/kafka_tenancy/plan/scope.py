@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from kafka_tenancy.catalog.loader import PLATFORM
+from kafka_tenancy.catalog.layout import PLATFORM
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,7 @@
 
 from kafka_tenancy.catalog.environment import Environment
 from kafka_tenancy.catalog.tenant import TenantFile
-from kafka_tenancy.claims.specs import (
-    NamespaceSpec,
-    TenantSpec,
-    credentials_of,
-)
+from kafka_tenancy.claims.specs import NamespaceSpec, TenantSpec, credentials_of
 from kafka_tenancy.model.clients import Application, Worker
 from kafka_tenancy.model.quotas import CONSUME, PRODUCE, Limits
 from kafka_tenancy.model.topics import Budget, Topic
@@ -69,11 +65,10 @@ def namespace_spec(file: TenantFile, clients: list[TenantClient], environment: E
             group_settings.setdefault(client.settings.group, {}).update(client.group_config)
     topics = {name: topic for worker in workers for name, topic in worker.topics_to_create.items()}
     for name, entry in file.topics.items():
-        retention = {} if entry.retention is None else {"retention.ms": str(entry.retention)}
         topics[file.topic_name(name)] = Topic(
             partitions=entry.partitions,
             replication_factor=entry.replication_factor or environment.cluster.replication_factor,
-            config=entry.config | retention,
+            config=dict(entry.settings),
             deletable=entry.deletable,
             labels=entry.labels,
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from kafka_tenancy.catalog.loader import PLATFORM
+from kafka_tenancy.catalog.layout import PLATFORM
 from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.kinds.topic import topic_key
@@ -20,15 +20,10 @@ from kafka_tenancy.model.objects import (
 )
 from kafka_tenancy.model.quantities import format_number
 from kafka_tenancy.plan.capacity import usage
-from kafka_tenancy.plan.desired import Plan, PlatformPlan, TenantPlan, once_per_plan, states_of
+from kafka_tenancy.plan.desired import Plan, PlatformPlan, TenantPlan, states_of
 from kafka_tenancy.plan.platform import needs_deployer
 from kafka_tenancy.plan.scope import Scope
 from kafka_tenancy.plan.storage import tiered_by_tenant
-
-
-@once_per_plan
-def _states_by_tenant(plan: Plan) -> dict[str, ObjectStates]:
-    return {name: states_of(tenant.specs) for name, tenant in plan.tenants.items()}
 
 
 @dataclass(frozen=True)
@@ -36,7 +31,7 @@ class StackPlan:
     plan: Plan
     scope: Scope
     flaws: tuple[Stuck, ...] = ()
-    """Of any stack's tenants."""
+    """Errors that stop one tenant, of this stack or another."""
 
     def __post_init__(self) -> None:
         parts = {PLATFORM, *self.plan.catalog.units}
@@ -59,28 +54,22 @@ class StackPlan:
         wanted = self._platform_states()
         adopt = set(wanted) if environment.platform == "adopt" else set()
         for tenant in self.tenants.values():
-            states = _states_by_tenant(self.plan)[tenant.file.name]
-            wanted |= states
+            wanted |= tenant.states
             file = tenant.file
-            adopt.update(states if file.adopt else ())
+            adopt.update(tenant.states if file.adopt else ())
             adopt.update(topic_key(file.topic_name(name)) for name, topic in file.topics.items() if topic.adopt)
         adopt |= self.plan.approved_for(self.tenants.keys())
-        released = {name for name, tenant in self.plan.directory.tenants.items() if tenant.release}
+        elsewhere = frozenset(self.plan.tenants.keys() - self.tenants.keys())
         return ClaimRequest(
             format=FORMAT,
             claimant=claimant,
             wanted=wanted | self._uses(),
             adopt=frozenset(adopt),
-            elsewhere=frozenset(self.plan.tenants.keys() - self.tenants.keys()),
-            let_go=frozenset(released | ({""} if environment.platform == "release" else set())),
+            elsewhere=elsewhere,
+            let_go=self.plan.released,
             capacity=self._capacity,
             consent=frozenset([*environment.consent, *consent]),
-            wanted_elsewhere=frozenset(
-                item
-                for name, states in _states_by_tenant(self.plan).items()
-                if name not in self.tenants
-                for item in states
-            ),
+            wanted_elsewhere=frozenset(item for name in elsewhere for item in self.plan.tenants[name].states),
             flaws=tuple(flaw for flaw in self.flaws if flaw.tenant in self.tenants),
             tiered={name: size for name, size in tiered_by_tenant(self.plan).items() if name in self.tenants},
         )
@@ -90,7 +79,7 @@ class StackPlan:
         return {str(dimension): limit for dimension, limit in self.plan.environment.admissible().items()}
 
     def _uses(self) -> ObjectStates:
-        """So that other repos can count these tenants against the cluster's capacity."""
+        """What each tenant takes of the cluster's capacity, recorded so that other repos can count it."""
         return {
             use_key(name, use.dimension): ObjectState(tenant=name, value=format_number(amount))
             for use in usage(self.plan)

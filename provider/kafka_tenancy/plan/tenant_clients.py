@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kafka_tenancy.catalog.tenant import ApplicationEntry, ClientEntry, TenantFile
+from kafka_tenancy.catalog.tenant import ApplicationEntry, ClientEntry, ConnectEntry, ConnectorEntry, TenantFile
 from kafka_tenancy.model import roles
 from kafka_tenancy.model.acl_styles import Styles
 from kafka_tenancy.model.acls import Binding, acl_pattern
 from kafka_tenancy.model.clients import Application, Mirror, Worker
+from kafka_tenancy.model.connector_config import Role
 from kafka_tenancy.model.existing_worker import ExistingWorker
 from kafka_tenancy.model.findings import Place
 from kafka_tenancy.model.names import covers, resource_of
@@ -74,7 +75,7 @@ class TenantClient:
 
     @cached_property
     def framework_topics(self) -> list[str]:
-        """Those that its framework makes and uses. None lies outside its tenant's prefix."""
+        """The topics that its framework makes and uses. None lies outside its tenant's prefix."""
         if not isinstance(self.settings, Application):
             return []
         own = (topic for topic in self.topics("read") if topic.startswith(self.tenant.prefix))
@@ -82,14 +83,12 @@ class TenantClient:
 
     @cached_property
     def own_bindings(self) -> list[Binding]:
-        """Those on names that thereby become its tenant's, such as its groups. `acl_style` spells them later."""
+        """The ACLs on names that thereby become its tenant's, such as its groups. `acl_style` is applied later."""
         principal, derived = self.principal, self.framework_topics
         if isinstance(self.settings, Worker):
-            bindings = own_worker_bindings(principal, self.settings)
+            bindings = own_worker_bindings(principal, self.settings) + roles.group_member(principal, self.groups)
         else:
             bindings = application_bindings(principal, self.settings, list(self.groups))
-        if isinstance(self.settings, Worker):
-            bindings += roles.group_member(principal, self.groups)
         if isinstance(self.settings, ExistingWorker):
             # Its internal topics are among its `uses`, since their owner decides on them.
             internal = self.settings.internal_topics.values()
@@ -139,9 +138,19 @@ class TenantClient:
     def mirrors(self) -> list[Mirror]:
         return list(self.settings.mirrors.values()) if isinstance(self.settings, Worker) else []
 
+    def connectors(self) -> Iterator[tuple[Role, str, ConnectorEntry]]:
+        """A Connect cluster's connectors, each with its section and its short name. An application has none."""
+        if isinstance(cluster := self.entry, ConnectEntry):
+            sections: dict[Role, dict[str, ConnectorEntry]] = {
+                "sinks": cluster.sinks,
+                "sources": cluster.sources,
+                "mirrors": cluster.mirrors,
+            }
+            yield from ((role, name, entry) for role, entries in sections.items() for name, entry in entries.items())
+
     @cached_property
     def derives_client_ids(self) -> bool:
-        """Kafka Streams, MirrorMaker 2 and the frameworks do, so no client-id quota matches them."""
+        """Whether it makes up client ids that no quota matches, as Streams, MirrorMaker 2 and the frameworks do."""
         has_framework = isinstance(self.settings, Application) and self.settings.framework
         return self.is_streams or bool(has_framework or self.mirrors or self.topics("mirror"))
 

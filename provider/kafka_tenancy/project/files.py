@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kafka_tenancy.catalog.document import read_document
+from kafka_tenancy.catalog.layout import project_file
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.claims import Claimant
 
 OWNER = "kafka-tenancy:owner"
 ORGANIZATION = "kafka-tenancy:organization"
-_SUFFIXES = (".yaml", ".yml", ".json")
 _CATALOG_PROGRAM = re.compile(
     r"(import kafka_tenancy\nkafka_tenancy\.|from kafka_tenancy import deploy_catalog\n)"
     r"deploy_catalog\((protect=(?P<protect>True|False))?\)"
@@ -33,7 +33,7 @@ class ProjectFiles:
 
     @cached_property
     def file(self) -> Path | None:
-        return next((file for suffix in _SUFFIXES if (file := self.folder / f"Pulumi{suffix}").is_file()), None)
+        return project_file(self.folder)
 
     def required_file(self) -> Path:
         if not self.file:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from kafka_tenancy.catalog.loader import PLATFORM, Catalog, load_catalog
+from kafka_tenancy.catalog.layout import PLATFORM
+from kafka_tenancy.catalog.loader import Catalog, load_catalog
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.plan.scope import Scope
 from kafka_tenancy.project.files import ORGANIZATION

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kafka_tenancy.plan.rules import effects, findings_of
+from kafka_tenancy.plan.rules import findings_of, no_effect
 from support.catalogs import all_findings, write_catalog
 from support.plans import plan_of
 
@@ -124,7 +124,7 @@ def test_an_entry_that_is_not_enabled_is_deployed_as_if_it_were_not_written(tmp_
 
 def without_effect(folder):
     plan = plan_of(folder)
-    return [finding.message for rule in effects.RULES for finding in rule(plan)]
+    return [finding.message for rule in no_effect.RULES for finding in rule(plan)]
 
 
 @pytest.mark.parametrize(

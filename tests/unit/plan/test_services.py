@@ -8,7 +8,7 @@ import yaml
 
 from kafka_tenancy.catalog.loader import load_catalog
 from kafka_tenancy.changes.drift import drift_of
-from kafka_tenancy.changes.drift.context import DriftContext, wanted_by
+from kafka_tenancy.changes.drift.context import DriftContext
 from kafka_tenancy.cli.main import main
 from kafka_tenancy.model.connection import Connection, Endpoint
 from kafka_tenancy.model.objects import Kind, of_kind
@@ -93,13 +93,13 @@ def test_a_service_that_is_only_given_away_warns_and_changes_no_object(tmp_path)
     findings = findings_of(cloud)
     assert {(each.rule, each.severity) for each in findings} == {("unnamed-service", "warning")}
     assert [each.file for each in findings] == ["environments/prod.yaml", "tenants/shop.yaml", "tenants/shop.yaml"]
-    assert wanted_by(cloud) == wanted_by(plain)
+    assert cloud.states == plain.states
 
 
 def test_without_quotas_rates_are_reserved_and_nothing_is_written(tmp_path):
     prod = on("warpstream", "quotas: false") + LANE + "capacity: {produce: 2 MB/s}"
     plan = plan_of(write_catalog(tmp_path, prod, shop=RATES + ORDERS + WRITER))
-    assert of_kind(wanted_by(plan), Kind.QUOTA) == {}
+    assert of_kind(plan.states, Kind.QUOTA) == {}
     assert {each.rule for each in findings_of(plan)} == {"capacity", "no-effect"}
 
 

@@ -7,9 +7,9 @@ from typing import Any
 from jsonschema import SchemaError
 
 from kafka_tenancy.catalog.document import Document, KeyPath
+from kafka_tenancy.catalog.json_schema import check_schema
 from kafka_tenancy.catalog.schema import Schema, nearest, referenced
 from kafka_tenancy.catalog.validation import Problem, Validator
-from kafka_tenancy.catalog.validator import check_schema
 from kafka_tenancy.model.findings import CatalogError, Finding
 
 _ONE_SCHEMA = ("items", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else")

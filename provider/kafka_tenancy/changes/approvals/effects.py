@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from kafka_tenancy.catalog.budget import BudgetEntry
+from kafka_tenancy.catalog.shared import BudgetEntry
 from kafka_tenancy.changes.approvals.approver import PLATFORM, Need, Risk
 from kafka_tenancy.changes.approvals.keys import key_needs
 from kafka_tenancy.claims.ownership import namespaces
@@ -17,8 +17,7 @@ from kafka_tenancy.model.findings import Finding
 from kafka_tenancy.model.names import Name, covers, overlap, resource_of
 from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectState, kind_of
 from kafka_tenancy.model.quotas import CONSUME, PRODUCE
-from kafka_tenancy.plan.access import tenant_bindings
-from kafka_tenancy.plan.desired import Plan, TenantPlan, states_of
+from kafka_tenancy.plan.desired import Plan, TenantPlan
 from kafka_tenancy.plan.rules import judge
 from kafka_tenancy.plan.rules.budgets import amounts
 
@@ -55,7 +54,7 @@ def _rules(before: Plan, after: Plan, edited: set[str]) -> Iterator[Need]:
 
 
 def _objects(before: TenantPlan, after: TenantPlan) -> Iterator[Need]:
-    name, old, new = after.file.name, states_of(before.specs), states_of(after.specs)
+    name, old, new = after.file.name, before.states, after.states
     for item in old.keys() | new.keys():
         was, now, kind = old.get(item), new.get(item), kind_of(item)
         if was == now or (kind is Kind.SETTING and topic_of(item) not in new):
@@ -118,9 +117,8 @@ def _growth(before: Plan, after: Plan) -> Iterator[Need]:
 
 
 def _held(plan: Plan) -> dict[str, set[Binding]]:
-    """By the tenant that gives them. They count even where the cluster takes no ACLs, since IAM follows them."""
-    given = {name: tenant_bindings(file, plan.directory) for name, file in plan.directory.tenants.items()}
-    return given | {PLATFORM: {binding for written in plan.environment.acls for binding in written.bindings()}}
+    """The ACLs by the tenant that gives them. They count even with no authorizer, since IAM follows them."""
+    return plan.bindings_by_tenant | {PLATFORM: plan.platform_bindings}
 
 
 def _logins(plan: Plan) -> dict[str, str]:

@@ -10,7 +10,7 @@ from kafka_tenancy.changes.drift import (
     access,
     brokers,
     client_ids,
-    connect,
+    connect_client_ids,
     connectors,
     declared,
     limits,
@@ -25,7 +25,7 @@ from kafka_tenancy.plan.rules import CheckResult
 from kafka_tenancy.plan.rules.index import DRIFT_RULES
 from kafka_tenancy.plan.rules.waivers import unused, waived_among, waivers_of
 
-_MODULES = (declared, access, limits, namespaces, connect, connectors, client_ids, brokers, services, msk)
+_MODULES = (declared, access, limits, namespaces, connect_client_ids, connectors, client_ids, brokers, services, msk)
 
 
 def drift_of(context: DriftContext) -> list[Finding]:

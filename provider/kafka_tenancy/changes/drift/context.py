@@ -14,16 +14,9 @@ from kafka_tenancy.model.phrases import some
 from kafka_tenancy.model.prefix_index import PrefixIndex
 from kafka_tenancy.model.spans import Span
 from kafka_tenancy.model.survey import GroupMember, Survey
-from kafka_tenancy.plan.desired import Plan, once_per_plan, states_of
+from kafka_tenancy.plan.desired import Plan
 
 _NAMED = 3
-
-
-@once_per_plan
-def wanted_by(plan: Plan) -> ObjectStates:
-    """Over all of an environment's stacks."""
-    tenants = states_of(spec for tenant in plan.tenants.values() for spec in tenant.specs)
-    return states_of(plan.platform.specs) | tenants
 
 
 def topic_namespaces(plan: Plan) -> PrefixIndex[str]:
@@ -52,7 +45,7 @@ def topics_to_read(plan: Plan, existing: Iterable[str]) -> set[str]:
 def objects_to_look_up(plan: Plan, owner: str | None) -> ObjectStates:
     """Of the kinds that Kafka cannot list, the objects that the catalog wants or still holds."""
     records = DriftContext(plan, Survey({}), owner).own_records
-    sides = (*(record.held for record in records), wanted_by(plan))
+    sides = (*(record.held for record in records), plan.states)
     return {item: state for states in sides for item, state in of_kind(states, *READ_BY_KEY).items()}
 
 
@@ -76,9 +69,9 @@ class DriftContext:
     workers: Mapping[str, WorkerView] = field(default_factory=dict)
     """By address."""
 
-    @cached_property
+    @property
     def wanted(self) -> ObjectStates:
-        return wanted_by(self.plan)
+        return self.plan.states
 
     @cached_property
     def topics(self) -> PrefixIndex[str]:

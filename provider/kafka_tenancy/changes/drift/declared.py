@@ -45,8 +45,6 @@ def differences(context: DriftContext) -> Iterator[Finding]:
 def leftovers(context: DriftContext) -> Iterator[Finding]:
     """What has left the files and not yet the cluster, as the next `pulumi up` will settle it."""
     plan = context.plan
-    released = {name for name, tenant in plan.directory.tenants.items() if tenant.release}
-    let_go = frozenset(released | ({""} if plan.environment.platform == "release" else set()))
     others = [record for record in context.ledger if not context.is_of_catalog(record)]
     for record in context.own_records:
         pending = replace(
@@ -54,7 +52,7 @@ def leftovers(context: DriftContext) -> Iterator[Finding]:
             held=record.held | context.wanted,
             leaving=frozenset(record.held.keys() - context.wanted.keys()),
             elsewhere=frozenset(),
-            let_go=let_go,
+            let_go=plan.released,
         )
         removals = Settlement(pending, others).removals
         for item in _live(context.survey, removals):

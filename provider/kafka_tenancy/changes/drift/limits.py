@@ -10,7 +10,6 @@ from kafka_tenancy.model.findings import Finding
 from kafka_tenancy.model.objects import Kind, of_kind
 from kafka_tenancy.model.quantities import format_number
 from kafka_tenancy.model.quotas import ANY_OTHER, DEFAULT, Entity, Name, candidates
-from kafka_tenancy.plan import platform
 from kafka_tenancy.plan.quotas import client_of
 
 _Quotas = set[tuple[Entity, str]]
@@ -56,13 +55,8 @@ def _or(name: Name, otherwise: str) -> str:
 
 def _in_force(context: DriftContext) -> _Quotas:
     """The quotas that the files count on, those that another repo or an operator writes included."""
-    plan, environment = context.plan, context.plan.environment
-    stated = (
-        *platform.operator_quotas(environment, plan.context.deployer),
-        *platform.cluster_quotas(environment, plan.context.today),
-    )
     ours = {split_quota(item) for item in of_kind(context.wanted, Kind.QUOTA)}
-    return ours | {(quota.entity, key) for quota in stated for key in quota.limits}
+    return ours | {(quota.entity, key) for quota in context.plan.platform_quotas for key in quota.limits}
 
 
 def _ours_for(in_force: _Quotas, user: str, client_id: str, key: str) -> Entity | None:

@@ -9,11 +9,8 @@ from kafka_tenancy.changes.projected import ProjectedState
 from kafka_tenancy.kinds.quota import limits_by_entity, split_quota
 from kafka_tenancy.model.acls import EVERYONE, Binding, user_of
 from kafka_tenancy.model.objects import Kind, ObjectStates, name_of, names_of_kind, of_kind, split_pair
-from kafka_tenancy.model.quotas import Entity, candidates
+from kafka_tenancy.model.quotas import ANY_OTHER, Entity, candidates
 from kafka_tenancy.model.slow_lane import key_word, limit_text, slow_lane
-
-_UNNAMED = "\0"
-"""Stands for a user or a client id that no quota names."""
 
 
 class Slowed(msgspec.Struct, frozen=True, order=True):
@@ -49,7 +46,7 @@ def known_users(states: ObjectStates) -> dict[str, str]:
 
 
 def _clients_text(user: str, client_id: str) -> str:
-    named = Entity(*(None if name == _UNNAMED else name for name in (user, client_id)))
+    named = Entity(*(None if name == ANY_OTHER else name for name in (user, client_id)))
     return str(named) or "any client that no quota names"
 
 
@@ -67,7 +64,7 @@ def _watched(projected: ProjectedState, before: _Quotas, after: _Quotas) -> dict
         # Which client id a user sends is not known, so a tenant with a quota is taken to send its own.
         with_quota = reservations(projected.after).keys() - _without_quota(projected.after)
         users = {user: tenant for user, tenant in known_users(projected.before).items() if tenant not in with_quota}
-        watched |= {(user, _UNNAMED): tenant for user, tenant in users.items()} | {(_UNNAMED, _UNNAMED): ""}
+        watched |= {(user, ANY_OTHER): tenant for user, tenant in users.items()} | {(ANY_OTHER, ANY_OTHER): ""}
     return watched
 
 
@@ -77,7 +74,7 @@ def _without_quota(states: ObjectStates) -> set[str]:
 
 
 def _name(part: object) -> str:
-    return part if isinstance(part, str) else _UNNAMED
+    return part if isinstance(part, str) else ANY_OTHER
 
 
 def slowed_clients(projected: ProjectedState) -> list[Slowed]:

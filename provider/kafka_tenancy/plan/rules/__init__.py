@@ -11,17 +11,18 @@ from kafka_tenancy.plan.rules import (
     buckets,
     budgets,
     connectors,
-    effects,
     groups,
     identities,
     logins,
     msk,
     names,
+    no_effect,
     overbooking,
     rates,
     references,
     secrets,
     services,
+    tools,
     topics,
     values,
     waivers,
@@ -29,8 +30,8 @@ from kafka_tenancy.plan.rules import (
 from kafka_tenancy.plan.rules.waivers import WAIVABLE, Waiver, waived_among, waivers_of
 
 _MODULES = (
-    *(values, logins, msk, identities, names, references, bindings, groups, connectors, secrets),
-    *(buckets, budgets, overbooking, rates, topics, effects, services, waivers),
+    *(values, logins, msk, identities, names, tools, references, bindings, groups, connectors, secrets),
+    *(buckets, budgets, overbooking, rates, topics, no_effect, services, waivers),
 )
 
 ASK_LEDGER = {"other-repo", "outside-namespace"}
@@ -46,7 +47,7 @@ class CheckResult:
 
 
 def judge(plan: Plan) -> CheckResult:
-    """One environment. The findings of files that could not be read are included."""
+    """Runs every rule on one environment. The findings of files that could not be read are included."""
     found = {*plan.catalog.findings, *(each for module in _MODULES for rule in module.RULES for each in rule(plan))}
     will_ask_ledger = plan.context.connection and plan.context.ledger is None
     waivable = WAIVABLE - ASK_LEDGER if will_ask_ledger else WAIVABLE
@@ -55,7 +56,7 @@ def judge(plan: Plan) -> CheckResult:
 
 
 def judge_catalog(catalog: Catalog, environments: Iterable[str]) -> CheckResult:
-    """Several environments, and the waivers that none of them needs."""
+    """Runs every rule on several environments, and finds the waivers that none of them needs."""
     plans = [Plan(catalog, catalog.environment(name)) for name in environments]
     verdicts = [judge(plan) for plan in plans]
     findings = {*catalog.findings, *(finding for verdict in verdicts for finding in verdict.findings)}

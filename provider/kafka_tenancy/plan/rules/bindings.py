@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 
 from kafka_tenancy.claims.neighbours import holder_text
-from kafka_tenancy.claims.ownership import Tenure
 from kafka_tenancy.model.acls import Binding, check_binding, user_of
 from kafka_tenancy.model.findings import Finding, Place
 from kafka_tenancy.model.names import resource_of
 from kafka_tenancy.model.topics import check_prefix
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.rules.identities import deployers
-from kafka_tenancy.plan.rules.owners import of_tenant, resource_owners
+from kafka_tenancy.plan.rules.owners import namespace_under, of_tenant, resource_owners
 
 _HARMLESS_ON_CLUSTER = ("describe", "describe_configs", "idempotent_write")
 _ASK_PLATFORM = "or ask the platform to put it in the environment's acls"
@@ -83,13 +82,10 @@ def chosen_names(plan: Plan) -> Iterator[Finding]:
                 check_prefix(binding.name)
         except ValueError as error:
             yield Finding.error(place, "binding", f"{str(error).partition('. ')[0]}. Choose another name.")
-        owners = resource_owners(plan)
-        equal = [each for level in owners.covering(name) for each in level if each.name == name]
-        others = (each for each in (*equal, *owners.under(name)) if each.tenant != tenant)
         if not name.text:
             message = f"'*' is every tenant's transactional ids. Give a prefix, like '{tenant}.*'."
             yield Finding.error(place, "prefix-overlap", message)
-        elif other := next((each for each in others if each.tenure is Tenure.NAMESPACE), None):
+        elif other := namespace_under(plan, name, tenant):
             message = f"'{name.pattern}' covers {other.name}, which are for {other.tenant}. Choose a longer prefix."
             yield Finding.error(place, "prefix-overlap", message)
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Mapping
 
 import msgspec
 
-from kafka_tenancy.catalog.budget import BudgetEntry
 from kafka_tenancy.catalog.schema import nearest
+from kafka_tenancy.catalog.shared import BudgetEntry
 from kafka_tenancy.model.dimensions import format_amount
 from kafka_tenancy.model.findings import Finding
 from kafka_tenancy.plan.capacity import largest

@@ -9,7 +9,6 @@ from kafka_tenancy.model.connectors import plain_url
 from kafka_tenancy.model.findings import Finding
 from kafka_tenancy.model.names import covers
 from kafka_tenancy.model.worker_addresses import address_problem, login_suffix
-from kafka_tenancy.plan.connectors import connector_entries
 from kafka_tenancy.plan.desired import Plan
 
 
@@ -71,7 +70,7 @@ def internal_topics(plan: Plan) -> Iterator[Finding]:
 
 def configs(plan: Plan) -> Iterator[Finding]:
     for client in plan.directory.all_clients:
-        for role, name, entry in connector_entries(client):
+        for role, name, entry in client.connectors():
             for key, message in refused_keys(role, entry.config):
                 yield Finding.error(client.place(role, name, "config", key), "connector", message)
             if has_reference(entry.connector_class or ""):

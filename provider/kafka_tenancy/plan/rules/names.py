@@ -1,25 +1,23 @@
 """Names that two tenants would share."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 from kafka_tenancy.catalog.environment import RoleBinding
 from kafka_tenancy.catalog.tenant import TenantFile
 from kafka_tenancy.claims.ownership import Owner, Owners, Tenure, namespaces
 from kafka_tenancy.model.acls import EVERYONE
 from kafka_tenancy.model.findings import Finding, Place
-from kafka_tenancy.model.names import Name, name_in, resource_of
+from kafka_tenancy.model.names import name_in, resource_of
 from kafka_tenancy.model.spans import Span, SpanIndex
 from kafka_tenancy.model.topics import collision_form
 from kafka_tenancy.plan.desired import Plan
-from kafka_tenancy.plan.rules import tools
 from kafka_tenancy.plan.rules.owners import (
     Declared,
     declared_owners,
     declared_resources,
     declared_topics,
+    namespace_under,
     of_tenant,
-    resource_owners,
 )
 from kafka_tenancy.plan.tenant_clients import TenantClient
 
@@ -100,16 +98,9 @@ def group_prefixes(plan: Plan) -> Iterator[Finding]:
             if not name.text:
                 message = f"'*' is every tenant's groups. Give a prefix, like '{client.tenant.name}.*'."
                 yield Finding.error(place, "prefix-overlap", message)
-            elif name.is_prefix and (other := _namespace_under(plan, name, client.tenant.name)):
+            elif name.is_prefix and (other := namespace_under(plan, name, client.tenant.name)):
                 message = f"'{group}' covers {other.name}, which are for {other.tenant}. Choose a longer prefix."
                 yield Finding.error(place, "prefix-overlap", message)
-
-
-def _namespace_under(plan: Plan, prefix: Name, tenant: str) -> Owner | None:
-    owners = resource_owners(plan)
-    equal = (each for level in owners.covering(prefix) for each in level if each.name == prefix)
-    under = chain(equal, owners.under(prefix))
-    return next((each for each in under if each.tenure is Tenure.NAMESPACE and each.tenant != tenant), None)
 
 
 def repeated_prefixes(plan: Plan) -> Iterator[Finding]:
@@ -154,5 +145,4 @@ def cost_centers(plan: Plan) -> Iterator[Finding]:
 RULES = (
     *(prefixes, platform_groups, group_prefixes, similar_prefixes),
     *(collisions, applications, repeated_prefixes, cost_centers),
-    *tools.RULES,
 )

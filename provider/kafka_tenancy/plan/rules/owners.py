@@ -1,6 +1,7 @@
 """Indexes the owner of each name from the catalog's files and, if it has been read, the ledger."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from kafka_tenancy.claims.ownership import IsOwn, Owner, Owners, Tenure, declared_by, namespaces
@@ -99,3 +100,11 @@ def is_within(plan: Plan, binding: Binding, tenant: str) -> bool:
     """Whether all that a binding covers is the tenant's."""
     owners, name, is_own = resource_owners(plan), resource_of(binding), of_tenant(tenant)
     return bool(owners.covering(name)) and not any(owners.rivals(name, is_own))
+
+
+def namespace_under(plan: Plan, prefix: Name, tenant: str) -> Owner | None:
+    """Another tenant's default names that this name is, or covers."""
+    owners = resource_owners(plan)
+    equal = (each for level in owners.covering(prefix) for each in level if each.name == prefix)
+    under = chain(equal, owners.under(prefix))
+    return next((each for each in under if each.tenure is Tenure.NAMESPACE and each.tenant != tenant), None)

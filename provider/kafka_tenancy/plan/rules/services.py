@@ -11,7 +11,7 @@ from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectState, kind_of, n
 from kafka_tenancy.model.quotas import CLIENT_KEYS, DEFAULT, REQUEST, Entity
 from kafka_tenancy.model.services import APACHE, Service, given_away, service_of
 from kafka_tenancy.plan import strimzi
-from kafka_tenancy.plan.desired import Plan, states_of
+from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.places import places_of
 
 _Problems = Iterator[tuple[Place, str]]
@@ -66,7 +66,7 @@ def _problems(plan: Plan, service: Service) -> _Problems:
         yield plan.environment.place("cluster", "replication_factor"), message
     if cluster.quotas and service.quota_keys:
         yield from _quota_keys(plan, service)
-    states = states_of([*plan.platform.specs, *(spec for tenant in plan.tenants.values() for spec in tenant.specs)])
+    states = plan.states
     found = {item: message for item, state in states.items() if (message := problem(service, item, state))}
     places = places_of((plan.tenants[name] for name in {states[item].tenant for item in found} - {""}), plan)
     for item, message in found.items():

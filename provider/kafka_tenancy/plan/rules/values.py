@@ -10,7 +10,6 @@ from kafka_tenancy.model.hosts import normal_host
 from kafka_tenancy.model.principals import check_principal, check_scram_user
 from kafka_tenancy.model.quotas import Entity, check_quota
 from kafka_tenancy.model.topics import check_label, check_prefix, check_topic_name
-from kafka_tenancy.plan.connectors import connector_entries
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.directory import grants_of
 from kafka_tenancy.plan.quotas import entity_of
@@ -161,7 +160,7 @@ def connectors(plan: Plan) -> Iterator[Finding]:
 
 def _connectors_of(client: TenantClient) -> Iterator[Finding]:
     names: set[str] = set()
-    for role, name, connector in connector_entries(client):
+    for role, name, connector in client.connectors():
         place = client.place(role, name)
         if not (connector.topics or connector.creates):
             yield Finding.error(place, "connector", f"'{name}' has no topics. List them.")

@@ -10,8 +10,8 @@ from kafka_tenancy.catalog.loader import load_catalog
 from kafka_tenancy.changes.impact import Impact
 from kafka_tenancy.changes.projected import ProjectedState
 from kafka_tenancy.claims import records
-from kafka_tenancy.claims.conflicts import Neighbours
 from kafka_tenancy.claims.consent import Risks
+from kafka_tenancy.claims.neighbours import Neighbours
 from kafka_tenancy.claims.settlement import Settlement
 from kafka_tenancy.kinds import ON_CLUSTER
 from kafka_tenancy.model.claims import FORMAT, Claimant, ClaimRequest, Record

@@ -13,7 +13,8 @@ from kafka_tenancy.changes.impact import Impact
 from kafka_tenancy.changes.projected import ProjectedState
 from kafka_tenancy.claims import records
 from kafka_tenancy.claims.adoption import Adoption
-from kafka_tenancy.claims.conflicts import Neighbours, conflicts
+from kafka_tenancy.claims.conflicts import conflicts
+from kafka_tenancy.claims.neighbours import Neighbours
 from kafka_tenancy.claims.settlement import Settlement
 from kafka_tenancy.kinds import ON_CLUSTER
 from kafka_tenancy.kinds.acl import bindings_in

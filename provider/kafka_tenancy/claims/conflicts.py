@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from kafka_tenancy.claims.capacity import overbooking
-from kafka_tenancy.claims.neighbours import Neighbours as Neighbours
-from kafka_tenancy.claims.neighbours import holder_text
+from kafka_tenancy.claims.neighbours import Neighbours, holder_text
 from kafka_tenancy.claims.ownership import Owner, namespaces
 from kafka_tenancy.claims.refusals import Refusal
 from kafka_tenancy.kinds import NAMES, ON_CLUSTER, declared_name, subject_of

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from kafka_tenancy.claims.conflicts import Neighbours
+from kafka_tenancy.claims.neighbours import Neighbours
 from kafka_tenancy.kinds import ON_CLUSTER
 from kafka_tenancy.kinds.credential import split_credential
 from kafka_tenancy.kinds.quota import limits_by_entity

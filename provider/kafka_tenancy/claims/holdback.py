@@ -6,7 +6,8 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from kafka_tenancy.claims.conflicts import Neighbours, conflicts
+from kafka_tenancy.claims.conflicts import conflicts
+from kafka_tenancy.claims.neighbours import Neighbours
 from kafka_tenancy.claims.refusals import Refusal
 from kafka_tenancy.kinds import OF_ONE_TENANT, ON_CLUSTER, unit_of
 from kafka_tenancy.kinds.acl import binding_of

@@ -13,15 +13,7 @@ from kafka_tenancy.kinds import ON_CLUSTER
 from kafka_tenancy.kinds.topic import topic_key
 from kafka_tenancy.model.claims import Record, Retained
 from kafka_tenancy.model.names import CLIENT_ID, Name
-from kafka_tenancy.model.objects import (
-    Kind,
-    ObjectKey,
-    ObjectState,
-    kind_of,
-    name_of,
-    names_of_kind,
-    of_kind,
-)
+from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectState, kind_of, name_of, names_of_kind, of_kind
 
 
 class LastHolder(NamedTuple):

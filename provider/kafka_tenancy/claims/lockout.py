@@ -10,9 +10,8 @@ from kafka_tenancy.model.acls import CLUSTER_NAME, EVERYONE, Binding, is_allowed
 from kafka_tenancy.model.connection import Connection
 from kafka_tenancy.model.objects import Kind, ObjectStates, of_kind
 from kafka_tenancy.model.phrases import some
+from kafka_tenancy.model.survey import ALLOW_EVERYONE
 from kafka_tenancy.model.topics import LEDGER_TOPIC
-
-OPEN_SETTING = "allow.everyone.if.no.acl.found"
 
 _ON_CLUSTER = ("alter", "alter_configs")
 _ON_LEDGER = ("read", "write")
@@ -78,7 +77,7 @@ def closed_topics(added: Collection[Binding], live: Collection[Binding], topics:
     """On an open cluster, a topic's first ACL shuts out everyone that it does not name."""
     if closing := [name for name in sorted(topics) if _closing(added, live, "topic", name)]:
         yield (
-            f"The brokers set {OPEN_SETTING}. If it is true, the first ACL on {some(closing)} locks out every "
+            f"The brokers set {ALLOW_EVERYONE}. If it is true, the first ACL on {some(closing)} locks out every "
             "client that has none. Grant them access in the same change."
         )
 
@@ -111,7 +110,7 @@ def closed_to_deployer(
             else f" {_UNLESS}. Make it one, or apply its own grants first."
         )
         yield (
-            f"The brokers set {OPEN_SETTING}. If it is true, the first ACL on {some(closing)} locks out the "
+            f"The brokers set {ALLOW_EVERYONE}. If it is true, the first ACL on {some(closing)} locks out the "
             f"deployer{fix}"
         )
 
@@ -121,7 +120,7 @@ def left_open(bindings: Collection[Binding]) -> Iterator[str]:
     ground = {"the cluster": ("cluster", CLUSTER_NAME), LEDGER_TOPIC: ("topic", LEDGER_TOPIC)}
     if bare := [label for label, name in ground.items() if not any(each.covers(*name) for each in bindings)]:
         yield (
-            f"There is no ACL on {some(bare)}. While {OPEN_SETTING} is true, as it is on MSK by default, every SCRAM "
+            f"There is no ACL on {some(bare)}. While {ALLOW_EVERYONE} is true, as it is on MSK by default, every SCRAM "
             "or TLS login may do anything there, and so reach any tenant. Close it as docs/msk.md shows."
         )
 

@@ -11,12 +11,7 @@ from kafka_tenancy.kinds import ON_CLUSTER
 from kafka_tenancy.kinds.setting import topic_of
 from kafka_tenancy.model.claims import FORMAT, CapacityChange, ClaimRequest, Record, Retained
 from kafka_tenancy.model.dimensions import DIMENSIONS
-from kafka_tenancy.model.objects import (
-    ObjectKey,
-    ObjectStates,
-    capacity_policy,
-    of_kind,
-)
+from kafka_tenancy.model.objects import ObjectKey, ObjectStates, capacity_policy, of_kind
 
 
 def supersedes(revision: int, current: int) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from kafka_tenancy.claims.conflicts import Neighbours
+from kafka_tenancy.claims.neighbours import Neighbours
 from kafka_tenancy.model.claims import FORMAT, RELEASED, ClaimRequest, PriorClaim, Record
 from kafka_tenancy.model.connectors import location
 from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectStates, object_key, of_kind

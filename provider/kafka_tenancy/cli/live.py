@@ -28,7 +28,6 @@ def open_session(directory: Path, environment: Environment) -> "Session":
 @contextmanager
 def connected(directory: Path, offline: Plan) -> Iterator[tuple["Session", Plan]]:
     """A session, and the plan as `pulumi up` would make it, with the ledger in its context. No rule has judged it."""
-    from kafka_tenancy.cluster import overrides
     from kafka_tenancy.cluster.ledger import Ledger
 
     environment = offline.environment
@@ -36,7 +35,7 @@ def connected(directory: Path, offline: Plan) -> Iterator[tuple["Session", Plan]
         stored = Ledger(session)
         ledger = list(stored.records().values())
         deployer = last_deployer(ledger, project_owner(directory), environment.name) or session.connection.user
-        context = PlanContext(session.connection, deployer, ledger, overrides=overrides.read(stored))
+        context = PlanContext(session.connection, deployer, ledger, overrides=stored.overrides())
         yield session, Plan(offline.catalog, environment, context)
 
 

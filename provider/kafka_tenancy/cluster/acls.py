@@ -24,7 +24,7 @@ _OPERATIONS = dict(
     )
 )
 _RESOURCE_CODES = {name: code for code, name in _RESOURCES.items()}
-_OPERATION_CODES = {name: code for code, name in _OPERATIONS.items()}
+OPERATION_CODES = {name: code for code, name in _OPERATIONS.items()}
 _ANY, _DENY, _ALLOW, _LITERAL, _PREFIXED = 1, 2, 3, 3, 4
 _FEW_PRINCIPALS = 8
 
@@ -75,7 +75,7 @@ def _fields(binding: Binding) -> tuple[int, str, int, str, str, int, int]:
         _PREFIXED if binding.pattern == "prefixed" else _LITERAL,
         binding.principal,
         binding.host,
-        _OPERATION_CODES[binding.operation],
+        OPERATION_CODES[binding.operation],
         _DENY if binding.permission == "deny" else _ALLOW,
     )
 

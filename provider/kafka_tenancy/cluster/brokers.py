@@ -1,26 +1,16 @@
 """Asks a broker for its release and its settings. Both calls are open to a login that may only read."""
 
-from kafka.protocol.admin import DescribeConfigsRequest
-from kafka.protocol.metadata import ApiVersionsRequest
-
 from kafka_tenancy.cluster import configs
-from kafka_tenancy.cluster.failures import Call, failure, retry_transient
+from kafka_tenancy.cluster.failures import Call, retry_transient
 from kafka_tenancy.cluster.session import Session
 from kafka_tenancy.model.brokers import BrokerTraits
-from kafka_tenancy.model.connection import DEPLOYER_CLIENT_ID
 from kafka_tenancy.model.releases import release_of
 
 _METADATA_VERSION = "metadata.version"
 
 
 def _all_settings(session: Session, level: configs.Level, name: str, broker: int) -> dict[str, str | None]:
-    """With those that are left at their defaults."""
-    call = Call(f"read {level.noun} settings", f"DESCRIBE_CONFIGS on {level.needs_on}")
-    request = DescribeConfigsRequest(resources=[(level.resource_type, name, None)])
-    [result] = session.wire.send(call, request, broker).results
-    if result.error_code:
-        raise failure(call, result.error_code, result.error_message, name)
-    return {entry.name: entry.value for entry in result.configs}
+    return {entry.name: entry.value for entry in configs.entries(session.wire, broker, level, name)}
 
 
 @retry_transient
@@ -28,8 +18,7 @@ def traits(session: Session) -> BrokerTraits:
     """Of a broker that is up and has caught up. During a rolling upgrade, the others may differ."""
     session.reads.expect_changes()
     broker = session.reads.broker()
-    request = ApiVersionsRequest(client_software_name=DEPLOYER_CLIENT_ID, client_software_version="1")
-    answer = session.wire.send(Call("ask what the cluster offers", "a login"), request, broker)
+    answer = session.wire.api_versions(Call("ask what the cluster offers", "a login"), broker)
     highest = {feature.name: feature.max_version for feature in answer.supported_features or ()}
     in_force = {feature.name: feature.max_version_level for feature in answer.finalized_features or ()}
     return BrokerTraits(

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from kafka.protocol.admin import AlterConfigsRequest, DescribeConfigsRequest, IncrementalAlterConfigsRequest
 
+from kafka_tenancy.cluster.connection.wire import Wire
 from kafka_tenancy.cluster.failures import Call, batches, failure, raise_any, retry_transient
 from kafka_tenancy.cluster.session import Session
 from kafka_tenancy.model.topics import same_setting
@@ -24,6 +25,10 @@ class Level(NamedTuple):
     resource_type: int
     source: int
     """How Kafka marks a value that was set here and not inherited."""
+
+    @property
+    def reading(self) -> Call:
+        return Call(f"read {self.noun} settings", f"DESCRIBE_CONFIGS on {self.needs_on}")
 
 
 TOPIC = Level("topic", "these topics", resource_type=2, source=1)
@@ -49,7 +54,7 @@ def _check(call: Call, results: list[Any]) -> None:
 def _describe_once(
     session: Session, level: Level, keys: Mapping[str, list[str] | None], broker: int | None
 ) -> list[Any]:
-    call = Call(f"read {level.noun} settings", f"DESCRIBE_CONFIGS on {level.needs_on}")
+    call = level.reading
     request = DescribeConfigsRequest(resources=[(level.resource_type, name, wanted) for name, wanted in keys.items()])
     response = session.reads.send(call, request) if broker is None else session.wire.send(call, request, broker)
     results = list(response.results)
@@ -71,6 +76,19 @@ def read(session: Session, level: Level, keys: Mapping[str, list[str] | None]) -
     }
 
 
+def entries(wire: Wire, broker: int, level: Level, name: str) -> list[Any]:
+    """All of one resource's settings, with those that it inherits, as this broker has them. It is not retried."""
+    request = DescribeConfigsRequest(resources=[(level.resource_type, name, None)])
+    [result] = wire.send(level.reading, request, broker).results
+    if result.error_code:
+        raise failure(level.reading, result.error_code, result.error_message, name)
+    return list(result.configs)
+
+
+def without_defaults(found: list[Any]) -> dict[str, str | None]:
+    return {entry.name: entry.value for entry in found if entry.config_source != _BUILT_IN_DEFAULT}
+
+
 def in_force(session: Session, topic: str) -> dict[str, str | None]:
     """All of a topic's settings, with those that it inherits."""
     [result] = _describe(session, TOPIC, {topic: None}, None)
@@ -79,7 +97,7 @@ def in_force(session: Session, topic: str) -> dict[str, str | None]:
 
 def _configured_on(session: Session, broker: int) -> dict[str, str | None]:
     [result] = _describe_once(session, BROKER, {str(broker): None}, broker)
-    return {entry.name: entry.value for entry in result.configs if entry.config_source != _BUILT_IN_DEFAULT}
+    return without_defaults(result.configs)
 
 
 @retry_transient

@@ -94,6 +94,10 @@ def _new_protocol(session: Session, names: list[str]) -> Groups:
     return {name: described.get(name) for name in names}
 
 
+def coordinated_by(session: Session, broker: int) -> list[Any]:
+    return list(session.wire.send(_LIST, ListGroupsRequest(), broker).groups)
+
+
 def type_of(listed: Any) -> str:
     return str(listed.group_type or "classic").lower()
 
@@ -113,7 +117,7 @@ def members(session: Session, broker: int, is_watched: Callable[[str], bool]) ->
     """Of Connect's groups and the watched ones, those that this broker coordinates and that are not empty."""
     listed = [
         group
-        for group in session.wire.send(_LIST, ListGroupsRequest(), broker).groups
+        for group in coordinated_by(session, broker)
         if group.group_state != "Empty"
         and (
             group.protocol_type == "connect"

@@ -5,18 +5,15 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from confluent_kafka import KafkaError
-from kafka.protocol.admin import DescribeConfigsRequest
 from kafka.protocol.api_key import ApiKey
-from kafka.protocol.metadata import ApiVersionsRequest, MetadataRequest
+from kafka.protocol.metadata import MetadataRequest
 
 from kafka_tenancy.cluster import configs
 from kafka_tenancy.cluster.connection.reaching import STEP_SECONDS
 from kafka_tenancy.cluster.connection.wire import Wire
 from kafka_tenancy.cluster.failures import Call, DeniedError, failure
-from kafka_tenancy.model.connection import DEPLOYER_CLIENT_ID
 from kafka_tenancy.model.releases import Release, release_of
 
-_BUILT_IN_DEFAULT = 5
 _CALL_NAMES = {key.value: key.name for key in ApiKey}
 _LOOK_UP = Call("look up a topic", "DESCRIBE on it")
 
@@ -36,38 +33,26 @@ class Replicas(NamedTuple):
     in_sync: list[int]
 
 
-def _entries(wire: Wire, broker: int, level: configs.Level, name: str) -> list[Any] | None:
-    call = Call(f"read {level.noun} settings", f"DESCRIBE_CONFIGS on {level.needs_on}")
-    with suppress(DeniedError):
-        [result] = wire.send(
-            call, DescribeConfigsRequest(resources=[(level.resource_type, name, None)]), broker
-        ).results
-        if result.error_code:
-            raise failure(call, result.error_code, result.error_message, name)
-        return list(result.configs)
-    return None
-
-
 def greet(wire: Wire, broker: int) -> LiveBroker:
     """Logs in to this very broker. Its settings are left out."""
-    request = ApiVersionsRequest(client_software_name=DEPLOYER_CLIENT_ID, client_software_version="1")
-    answer = wire.send(Call(f"log in to broker {broker}", "a login"), request, broker, 2 * STEP_SECONDS)
+    answer = wire.api_versions(Call(f"log in to broker {broker}", "a login"), broker, 2 * STEP_SECONDS)
     levels = [each.max_version for each in answer.supported_features or () if each.name == "metadata.version"]
     calls = frozenset(_CALL_NAMES[each.api_key] for each in answer.api_keys if each.api_key in _CALL_NAMES)
     return LiveBroker(calls, release_of(levels[0]) if levels else None, None)
 
 
 def broker_settings(wire: Wire, broker: int) -> dict[str, str | None] | None:
-    """Those that it sets. None if the login may not read them."""
-    if (entries := _entries(wire, broker, configs.BROKER, str(broker))) is None:
-        return None
-    return {each.name: each.value for each in entries if each.config_source != _BUILT_IN_DEFAULT}
+    """The settings that the broker does not leave at their defaults. None if the login may not read them."""
+    with suppress(DeniedError):
+        return configs.without_defaults(configs.entries(wire, broker, configs.BROKER, str(broker)))
+    return None
 
 
 def topic_settings(wire: Wire, broker: int, topic: str) -> dict[str, str | None] | None:
-    """With those that it inherits. None if the login may not read them."""
-    entries = _entries(wire, broker, configs.TOPIC, topic)
-    return None if entries is None else {each.name: each.value for each in entries}
+    """The topic's settings, with those that it inherits. None if the login may not read them."""
+    with suppress(DeniedError):
+        return {each.name: each.value for each in configs.entries(wire, broker, configs.TOPIC, topic)}
+    return None
 
 
 def metadata(wire: Wire, broker: int, topics: Collection[str] = (), *, with_operations: bool = False) -> Any:

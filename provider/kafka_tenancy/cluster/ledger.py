@@ -13,16 +13,18 @@ from kafka.protocol.consumer import FetchRequest, ListOffsetsRequest
 from kafka.record import MemoryRecords
 
 from kafka_tenancy.claims.fence import unfenced
+from kafka_tenancy.claims.overrides import Overrides
 from kafka_tenancy.claims.records import supersedes
 from kafka_tenancy.cluster import ledger_topic, topics
 from kafka_tenancy.cluster.failures import PATIENCE_SECONDS, Call, ClusterError, failure, retry_transient
 from kafka_tenancy.cluster.session import Session
 from kafka_tenancy.model.claims import FORMAT, Moves, Record
+from kafka_tenancy.model.overrides import Deferred, Override, RetiredPassword
 from kafka_tenancy.model.topics import LEDGER_TOPIC
 
 Entry = TypeVar("Entry", bound=msgspec.Struct)
 
-_CLAIM, _MOVES = "claim/", "moves/"
+CLAIM, MOVES, OVERRIDE, DEFERRED, RETIRED = "claim/", "moves/", "override/", "deferred/", "retired/"
 _MAX_BYTES = 10**9
 """The most that librdkafka allows. It measures a record before compression, and the topic's limit holds after."""
 _TOO_LARGE = (KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.RECORD_LIST_TOO_LARGE)
@@ -79,29 +81,41 @@ class Ledger:
 
     def records(self) -> dict[str, Record]:
         """By claim key."""
-        return unfenced(self.entries(_CLAIM, Record))
+        return unfenced(self.entries(CLAIM, Record))
 
     def moves(self) -> dict[str, Moves]:
         """By claim key."""
-        return self.entries(_MOVES, Moves)
+        return self.entries(MOVES, Moves)
+
+    def overrides(self) -> Overrides:
+        """The throttles, suspensions and retired passwords, all as of one moment."""
+        with self._lock:
+            entries, retired = self.entries(OVERRIDE, Override), self._last_read(RETIRED, RetiredPassword)
+            if not entries:
+                return Overrides(retired=retired)
+            records = unfenced(self._last_read(CLAIM, Record))
+            return Overrides(entries, self._last_read(DEFERRED, Deferred), records, retired)
 
     def ends_in_late_write(self, key: str) -> bool:
-        return _CLAIM + key in self._ending_late
+        return CLAIM + key in self._ending_late
 
     def put(self, key: str, record: Record) -> None:
-        self.append(_CLAIM + key, record)
+        self.append(CLAIM + key, record)
 
     def put_moves(self, key: str, moves: Moves | None) -> None:
-        self.append(_MOVES + key, moves)
+        self.append(MOVES + key, moves)
 
     def entries(self, start: str, kind: type[Entry]) -> dict[str, Entry]:
         """The last value of each key that has this prefix, by the rest of the key."""
         with self._lock:
             self._catch_up()
-            keys = [key for key in self._values if key.startswith(start)]
-            # Only the last value of a key is worth decoding.
-            self._decoded |= {key: _decode(key, self._values[key], kind) for key in keys if key not in self._decoded}
-            return {key.removeprefix(start): self._decoded[key] for key in keys}
+            return self._last_read(start, kind)
+
+    def _last_read(self, start: str, kind: type[Entry]) -> dict[str, Entry]:
+        keys = [key for key in self._values if key.startswith(start)]
+        # Only the last value of a key is worth decoding.
+        self._decoded |= {key: _decode(key, self._values[key], kind) for key in keys if key not in self._decoded}
+        return {key.removeprefix(start): self._decoded[key] for key in keys}
 
     @retry_transient
     def _catch_up(self) -> None:

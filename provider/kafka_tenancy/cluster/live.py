@@ -7,13 +7,13 @@ from kafka_tenancy.changes.comparison import Comparison
 from kafka_tenancy.claims.overrides import escapes
 from kafka_tenancy.claims.refusals import Refusal
 from kafka_tenancy.claims.unsupported import lacks
-from kafka_tenancy.cluster import objects, overrides, topics, zookeeper
+from kafka_tenancy.cluster import objects, overrides, topics
 from kafka_tenancy.cluster.connection import freshness
-from kafka_tenancy.cluster.failures import ClusterError, TransientError
-from kafka_tenancy.cluster.ledger import Ledger
+from kafka_tenancy.cluster.failures import ClusterError, NoAuthorizerError, TransientError
+from kafka_tenancy.cluster.ledger import OVERRIDE, Ledger
 from kafka_tenancy.cluster.objects import LISTED_BY
 from kafka_tenancy.cluster.overrides import LiftedSnapshot
-from kafka_tenancy.cluster.preflight import Preflight
+from kafka_tenancy.cluster.preflight import Preflight, zookeeper
 from kafka_tenancy.cluster.session import Session
 from kafka_tenancy.kinds.acl import bindings_in
 from kafka_tenancy.model.acls import Binding
@@ -54,10 +54,8 @@ class LiveCluster:
             return {}
         try:
             return self.snapshot.listing(kind)
-        except ClusterError as error:
-            if "no authorizer" in str(error):
-                return {}
-            raise
+        except NoAuthorizerError:
+            return {}
 
     def prefetch(self, states: ObjectStates) -> None:
         # One topic that is denied must not stop the others, which are then read by name.
@@ -83,7 +81,7 @@ class LiveCluster:
         of_topics = preflight.topic_refusals(live, self._brokers(), lambda: self._ledger.moves().get(claim))
         found = [*preflight.refusals(lambda: bindings_in(self.listing(Kind.ACL))), *of_topics]
         if arriving := {item: state for item, state in of_kind(wanted, Kind.PRINCIPAL).items() if item not in held}:
-            found += escapes(self._ledger.entries(overrides.OVERRIDE, Override).values(), arriving)
+            found += escapes(self._ledger.entries(OVERRIDE, Override).values(), arriving)
         refused = {each.item for each in found}
         return found + [
             each for each in zookeeper.refusals(self._session, held, wanted, live) if each.item not in refused

@@ -12,6 +12,7 @@ from kafka_tenancy.kinds.credential import split_credential
 from kafka_tenancy.model.msk import MOST_USERS
 from kafka_tenancy.model.objects import Kind, ObjectStates, of_kind
 from kafka_tenancy.model.services import service_of
+from kafka_tenancy.model.survey import ALLOW_EVERYONE
 
 _LONGEST_NAME = 512
 
@@ -52,7 +53,7 @@ def binding_refusals(session: Session, held: ObjectStates, wanted: ObjectStates)
     user, added = session.connection.user, bindings_in(wanted.keys() - held.keys())
     if not (user and added and service_of(session.connection).is_msk):
         return
-    if lockout.OPEN_SETTING in configs.configured_on_any(session):
+    if ALLOW_EVERYONE in configs.configured_on_any(session):
         topics = {each.name for each in added if each.resource == "topic"}
         yield from map(Refusal, lockout.closed_to_deployer(added, acls.read(session), topics, user, on_msk=True))
 

@@ -1,27 +1,18 @@
-"""Overrides in the ledger and on the brokers, and how a merge's reads and writes go round them."""
+"""How an apply's reads and writes go round the throttles and suspensions that are on the brokers."""
 
 import secrets
 from collections.abc import Callable, Iterable, Mapping
 
 from kafka_tenancy.claims.overrides import Overrides, Values, states_of
 from kafka_tenancy.cluster import objects
-from kafka_tenancy.cluster.ledger import Ledger
+from kafka_tenancy.cluster.ledger import DEFERRED, Ledger
 from kafka_tenancy.cluster.objects import Snapshot
 from kafka_tenancy.cluster.session import Session
 from kafka_tenancy.model.claims import FORMAT
 from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectState, ObjectStates, of_kind
-from kafka_tenancy.model.overrides import Deferred, Override, RetiredPassword
+from kafka_tenancy.model.overrides import Deferred
 
-CLAIM, OVERRIDE, DEFERRED, RETIRED = "claim/", "override/", "deferred/", "retired/"
 _KINDS = (Kind.QUOTA, Kind.ACL)
-
-
-def read(ledger: Ledger) -> Overrides:
-    """`in_force` of the result lists the throttles and suspensions."""
-    entries, retired = ledger.entries(OVERRIDE, Override), ledger.entries(RETIRED, RetiredPassword)
-    if not entries:
-        return Overrides(retired=retired)
-    return Overrides(entries, ledger.entries(DEFERRED, Deferred), ledger.records(), retired)
 
 
 def put_values(session: Session, values: Values) -> None:
@@ -49,7 +40,7 @@ class LiftedSnapshot(Snapshot):
             return live
         if kind not in self._lifted or self._lifted[kind][0] is not live:
             # Read second, since an override is in the ledger before it is on the brokers.
-            overrides, lifted = read(self._ledger), live
+            overrides, lifted = self._ledger.overrides(), live
             if overrides.entries:
                 lifted = states_of(overrides.lifted({item: state.value for item, state in live.items()}, kind))
             self._lifted[kind] = live, lifted
@@ -83,7 +74,7 @@ def _round_overrides(
     if not of_kind(states, *_KINDS, Kind.CREDENTIAL):
         act(states, Overrides())
         return
-    overrides, left = read(ledger), states
+    overrides, left = ledger.overrides(), states
     while True:
         displaced = set(filter(overrides.displaces, of_kind(states, *_KINDS))) if overrides.entries else set()
         for item in sorted(displaced):
@@ -91,7 +82,7 @@ def _round_overrides(
         decided = set(filter(overrides.decides, displaced))
         put_values(session, overrides.due(decided))
         act({item: state for item, state in left.items() if item not in decided}, overrides)
-        seen, overrides = overrides, read(ledger)
+        seen, overrides = overrides, ledger.overrides()
         if (seen.entries, seen.retired) == (overrides.entries, overrides.retired):
             return
         left = {item: states[item] for item in (*decided, *overrides.retired_among(states))}

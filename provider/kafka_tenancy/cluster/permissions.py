@@ -15,21 +15,12 @@ from kafka.protocol.admin import (
 )
 
 from kafka_tenancy.cluster import configs, group_settings, inspection
+from kafka_tenancy.cluster.acls import OPERATION_CODES
 from kafka_tenancy.cluster.connection.wire import Wire
 from kafka_tenancy.cluster.failures import DENIED, Call, ClusterError, batches
 from kafka_tenancy.model.acls import CLUSTER_NAME, Operation, Resource
 
 _ASK = Call("ask what this login may do", "a login")
-_CODES: dict[Operation, int] = {
-    "read": 3,
-    "write": 4,
-    "create": 5,
-    "delete": 6,
-    "alter": 7,
-    "describe": 8,
-    "describe_configs": 10,
-    "alter_configs": 11,
-}
 _LEVELS = {"topic": configs.TOPIC, "cluster": configs.ALL_BROKERS, "group": group_settings.GROUP}
 _A_REQUEST = 500
 
@@ -96,7 +87,7 @@ def hidden_groups(wire: Wire, broker: int, names: Collection[str]) -> list[str]:
 
 def missing(wire: Wire, broker: int, needs: Collection[Permission]) -> set[Permission]:
     told = _told(wire, broker, {need.name for need in needs if need.resource == "topic"})
-    may_create_any = _CODES["create"] in told.get(("cluster", CLUSTER_NAME), ())
+    may_create_any = OPERATION_CODES["create"] in told.get(("cluster", CLUSTER_NAME), ())
     lacking: set[Permission] = set()
     to_ask: dict[str, list[Permission]] = {"create": [], "describe_configs": [], "alter_configs": []}
     for need in needs:
@@ -106,7 +97,7 @@ def missing(wire: Wire, broker: int, needs: Collection[Permission]) -> set[Permi
         if codes is None and need.operation in to_ask:
             to_ask[need.operation].append(need)
         # Each other operation would let it describe too.
-        elif _CODES[need.operation] not in (codes or ()):
+        elif OPERATION_CODES[need.operation] not in (codes or ()):
             lacking.add(need)
     for operation, asked in to_ask.items():
         for batch in batches(asked, _A_REQUEST):

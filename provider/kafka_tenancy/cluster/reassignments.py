@@ -11,14 +11,7 @@ from kafka.protocol.admin import AlterPartitionReassignmentsRequest, ListPartiti
 
 from kafka_tenancy.cluster import configs, topics
 from kafka_tenancy.cluster.connection.wire import REQUEST_SECONDS
-from kafka_tenancy.cluster.failures import (
-    Call,
-    ClusterError,
-    batches,
-    failure,
-    raise_any,
-    retry_transient,
-)
+from kafka_tenancy.cluster.failures import Call, ClusterError, batches, failure, raise_any, retry_transient
 from kafka_tenancy.cluster.ledger import Ledger
 from kafka_tenancy.cluster.placement import Partition, place_replicas
 from kafka_tenancy.cluster.session import Session

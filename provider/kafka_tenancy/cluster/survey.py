@@ -9,7 +9,7 @@ from kafka.protocol.admin import DescribeGroupsRequest, DescribeLogDirsRequest, 
 
 from kafka_tenancy.claims.unsupported import lacks
 from kafka_tenancy.cluster import acls, configs, groups, objects, quotas, reassignments, topics, users
-from kafka_tenancy.cluster.failures import Call, ClusterError, retry_transient
+from kafka_tenancy.cluster.failures import Call, NoAuthorizerError, retry_transient
 from kafka_tenancy.cluster.objects import LISTED_BY
 from kafka_tenancy.cluster.session import Session
 from kafka_tenancy.model.acls import Binding
@@ -37,8 +37,8 @@ def _acls(session: Session, has_authorizer: bool) -> frozenset[Binding] | None:
     # Asked in any case, since a managed service may keep its authorizer out of the settings.
     try:
         return frozenset(acls.read(session))
-    except ClusterError as error:
-        if has_authorizer or "no authorizer" not in str(error):
+    except NoAuthorizerError:
+        if has_authorizer:
             raise
         return None
 

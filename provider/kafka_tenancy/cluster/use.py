@@ -8,21 +8,19 @@ from typing import Any
 
 import tenacity
 from confluent_kafka import KafkaError
-from kafka.protocol.admin import ListGroupsRequest
 from kafka.protocol.consumer.group import OffsetFetchRequest
 from kafka.protocol.consumer.offsets import ListOffsetsRequest
 
 from kafka_tenancy.cluster import groups, inspection
+from kafka_tenancy.cluster.acls import OPERATION_CODES
 from kafka_tenancy.cluster.failures import DENIED, Call, ClusterError, DeniedError, TransientError, batches, failure
 from kafka_tenancy.cluster.session import Session
 from kafka_tenancy.cluster.share_groups import DescribeShareGroupOffsetsRequest
 from kafka_tenancy.model.use import GroupsUse, GroupUse, TopicsUse, TopicUse
 
-_LIST = Call("list groups", "DESCRIBE on the cluster")
 _COMMITTED = Call("read a group's offsets", "DESCRIBE on it")
 _OFFSETS = Call("read a topic's offsets", "DESCRIBE on it")
 _LATEST, _EARLIEST, _MAX_TIMESTAMP = -1, -2, -3
-_DESCRIBE = 8
 _A_REQUEST = 500
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -94,8 +92,8 @@ def _share_offsets(session: Session, broker: int, names: list[str]) -> dict[str,
 
 
 @_retry_briefly
-def _coordinated_by(session: Session, broker: int, is_watched: Callable[[str], bool]) -> dict[str, GroupUse | None]:
-    listed = [g for g in session.wire.send(_LIST, ListGroupsRequest(), broker).groups if is_watched(g.group_id)]
+def _groups_on(session: Session, broker: int, is_watched: Callable[[str], bool]) -> dict[str, GroupUse | None]:
+    listed = [each for each in groups.coordinated_by(session, broker) if is_watched(each.group_id)]
     members = groups.describe(session, broker, [each for each in listed if each.group_state != "Empty"])
     shared = {each.group_id for each in listed if groups.type_of(each) == "share"}
     offsets = _consumer_offsets(session, broker, [each.group_id for each in listed if each.group_id not in shared])
@@ -116,9 +114,9 @@ def of_groups(session: Session, is_watched: Callable[[str], bool] = lambda _: Tr
     gap = None
     for broker in sorted(session.racks()):
         try:
-            found |= _coordinated_by(session, broker, is_watched)
+            found |= _groups_on(session, broker, is_watched)
             allowed = inspection.metadata(session.wire, broker, with_operations=True).authorized_operations
-            if _DESCRIBE not in (allowed or ()):
+            if OPERATION_CODES["describe"] not in (allowed or ()):
                 gap = "the listing may hide groups, since this login was not shown to have DESCRIBE on the cluster"
         except ClusterError as error:
             gap = _clause(error)

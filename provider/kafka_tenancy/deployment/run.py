@@ -17,7 +17,7 @@ from kafka_tenancy.claims.run import Locate, Run
 from kafka_tenancy.claims.settlement import Settlement
 from kafka_tenancy.claims.standing import Standing
 from kafka_tenancy.claims.verdict import Verdict
-from kafka_tenancy.cluster import ledger_topic, overrides
+from kafka_tenancy.cluster import ledger_topic
 from kafka_tenancy.cluster.failures import ClusterError, TransientError
 from kafka_tenancy.cluster.ledger import Ledger
 from kafka_tenancy.cluster.live import LiveCluster
@@ -57,7 +57,7 @@ class Deployment(Run):
 
     def retired(self, states: ObjectStates) -> Collection[ObjectKey]:
         """The credentials whose passwords `suspend` has retired."""
-        return overrides.read(self.ledger).retired_among(states)
+        return self.ledger.overrides().retired_among(states)
 
     def _override_notes(self, verdict: Verdict, current: Overrides) -> list[str]:
         now = datetime.datetime.now(datetime.UTC)
@@ -88,7 +88,7 @@ class Deployment(Run):
         projected = ProjectedState(record, granted, verdict.standing.others, live)
         changes, warnings = self._connectors.preview(verdict)
         changes += self._secrets.preview(verdict)
-        current = overrides.read(self.ledger)
+        current = self.ledger.overrides()
         notes = [*self._override_notes(verdict, current), *verdict.notes, *warnings]
         impact = Impact.of(projected, verdict.consents, notes)
         impact = with_evidence(impact, self.session, self.cluster, projected, current)
@@ -99,7 +99,7 @@ class Deployment(Run):
         is_reviewed = self.progress.of(request).is_reviewed
         super().review(request)
         if not is_reviewed and (verdict := self.progress.of(request).verdict):
-            for note in self._override_notes(verdict, overrides.read(self.ledger)):
+            for note in self._override_notes(verdict, self.ledger.overrides()):
                 self._report(note)
             changes, warnings = self._connectors.preview(verdict)
             for each in changes:

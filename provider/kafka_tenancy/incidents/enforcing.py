@@ -11,9 +11,8 @@ from kafka_tenancy.clients.stores.interface import SecretStore
 from kafka_tenancy.clients.stores.owned import OwnedSecrets, delete_ours
 from kafka_tenancy.cluster import objects, overrides
 from kafka_tenancy.cluster.failures import ClusterError
-from kafka_tenancy.cluster.ledger import Ledger
+from kafka_tenancy.cluster.ledger import CLAIM, DEFERRED, OVERRIDE, RETIRED, Ledger
 from kafka_tenancy.cluster.objects import Snapshot
-from kafka_tenancy.cluster.overrides import CLAIM, DEFERRED, OVERRIDE, RETIRED
 from kafka_tenancy.cluster.session import Session
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.kinds.credential import split_credential
@@ -56,7 +55,7 @@ class Enforcer:
         self.enforce()
 
     def enforce(self) -> None:
-        current = overrides.read(self.ledger)
+        current = self.ledger.overrides()
         for user, entry in (each for override in current.entries.values() for each in override.retires.items()):
             if user not in current.retired or current.retired[user].since < entry.since:
                 self.ledger.append(RETIRED + user, entry)
@@ -68,14 +67,14 @@ class Enforcer:
             if override.ending and self._is_unchanged(override):
                 self.ledger.append(OVERRIDE + key, None)
         self._forget_deferred()
-        self._fence(overrides.read(self.ledger))
+        self._fence(self.ledger.overrides())
 
     def finish_bridges(self) -> None:
         """Kafka pauses a client until its bucket's last seconds fit a new limit, which could take an hour.
 
         So a steep limit starts on fresh buckets, one for each client id, and moves once the old one has drained.
         """
-        if not (bridged := [each for each in overrides.read(self.ledger).in_force if each.bridged]):
+        if not (bridged := [each for each in self.ledger.overrides().in_force if each.bridged]):
             return
         self._tell(f"The limit is in force. It moves to its last bucket in {DRAIN_SECONDS} s.")
         time.sleep(DRAIN_SECONDS)
@@ -93,17 +92,17 @@ class Enforcer:
 
     def _apply(self) -> Overrides:
         """Again if a merge or another command has changed what is due meanwhile."""
-        current, items = overrides.read(self.ledger), set[ObjectKey]()
+        current, items = self.ledger.overrides(), set[ObjectKey]()
         while current.entries:
             self._fence(current)
             live = self._listing({kind_of(item) for item in current.displaced()})
             if by_hand := current.displaced(live) - current.displaced():
                 for item in sorted(by_hand):
                     self.ledger.append(DEFERRED + item, Deferred(format=FORMAT, value=live[item]))
-                current = overrides.read(self.ledger)
+                current = self.ledger.overrides()
             due = current.due(items := current.displaced())
             overrides.put_values(self._session, {item: due[item] for item in items if live.get(item) != due[item]})
-            seen, current = current, overrides.read(self.ledger)
+            seen, current = current, self.ledger.overrides()
             # Another command has ended these, perhaps just before our write.
             gone = items - current.displaced()
             overrides.put_values(self._session, {item: seen.beneath(item) for item in gone})
@@ -112,7 +111,7 @@ class Enforcer:
         return current
 
     def _forget_deferred(self) -> None:
-        keys, current = self.ledger.entries(DEFERRED, Deferred), overrides.read(self.ledger)
+        keys, current = self.ledger.entries(DEFERRED, Deferred), self.ledger.overrides()
         for key in keys:
             if not current.displaces(ObjectKey(key)):
                 self.ledger.append(DEFERRED + key, None)

@@ -25,8 +25,8 @@ def refuse(reason: str) -> TenancyError:
 
 
 @dataclass(frozen=True)
-class Scene:
-    """The catalog, and the cluster as it would be without overrides."""
+class Guards:
+    """Refuses a target, by the catalog and by a survey of the cluster as it would be without overrides."""
 
     plan: Plan
     survey: Survey

@@ -11,16 +11,7 @@ from kafka_tenancy.kinds.quota import quota_key
 from kafka_tenancy.model.objects import ObjectKey
 from kafka_tenancy.model.phrases import some
 from kafka_tenancy.model.quantities import format_number, format_rate
-from kafka_tenancy.model.quotas import (
-    ANY_OTHER,
-    CLIENT_KEYS,
-    CONSUME,
-    DEFAULT,
-    WINDOW_SECONDS,
-    Entity,
-    Limits,
-    matches,
-)
+from kafka_tenancy.model.quotas import ANY_OTHER, CLIENT_KEYS, CONSUME, DEFAULT, WINDOW_SECONDS, Entity, Limits, matches
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.quotas import entity_of, tenant_quota
 

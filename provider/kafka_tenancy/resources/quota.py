@@ -12,15 +12,7 @@ from kafka_tenancy.claims.specs import QuotaSpec
 from kafka_tenancy.model.hosts import normal_host
 from kafka_tenancy.model.principals import normal_user
 from kafka_tenancy.model.quantities import parse_rate
-from kafka_tenancy.model.quotas import (
-    CLIENT_KEYS,
-    CONNECTION,
-    Default,
-    Entity,
-    Limits,
-    broker_limit_key,
-    check_quota,
-)
+from kafka_tenancy.model.quotas import CLIENT_KEYS, CONNECTION, Default, Entity, Limits, broker_limit_key, check_quota
 from kafka_tenancy.resources.arguments import Count
 from kafka_tenancy.resources.claimed import ClaimedResource
 from kafka_tenancy.resources.cluster import Cluster

@@ -14,7 +14,7 @@ from kafka_tenancy.claims.overrides import Overrides, displaces, quota_values, s
 from kafka_tenancy.cli.incident import terms_of
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.incidents.denials import on_open_cluster
-from kafka_tenancy.incidents.guards import Scene
+from kafka_tenancy.incidents.guards import Guards
 from kafka_tenancy.incidents.limits import Throttle
 from kafka_tenancy.incidents.targets import target_of
 from kafka_tenancy.kinds.quota import limits_by_entity
@@ -117,7 +117,7 @@ def test_a_shared_bucket_is_avoided_or_its_other_clients_are_named(tmp_path, pro
 def test_an_override_that_would_bind_nobody_is_refused(tmp_path, cluster, kind, acls, expected):
     plan = plan_of(tmp_path, **cluster)
     with pytest.raises(TenancyError, match=expected):
-        Scene(plan, Survey({}, acls=acls)).require(kind, target_of(plan, "shop/web", None, None))
+        Guards(plan, Survey({}, acls=acls)).require(kind, target_of(plan, "shop/web", None, None))
 
 
 @pytest.mark.parametrize(

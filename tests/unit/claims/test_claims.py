@@ -7,7 +7,8 @@ import pytest
 
 from kafka_tenancy.claims import records
 from kafka_tenancy.claims.adoption import Adoption
-from kafka_tenancy.claims.conflicts import Neighbours, conflicts
+from kafka_tenancy.claims.conflicts import conflicts
+from kafka_tenancy.claims.neighbours import Neighbours
 from kafka_tenancy.claims.settlement import Settlement
 from kafka_tenancy.claims.specs import AclSpec, Credential, NamespaceSpec, QuotaSpec, TenantSpec
 from kafka_tenancy.errors import TenancyError

@@ -18,7 +18,6 @@ from typing import Any
 
 from confluent_kafka import KafkaError
 from kafka.protocol.admin import DescribeQuorumRequest
-from kafka.protocol.metadata import ApiVersionsRequest
 
 from kafka_tenancy.cluster.connection.wire import Wire
 from kafka_tenancy.cluster.failures import Call, ClusterError, TransientError, failure, retry_transient
@@ -155,8 +154,7 @@ class FreshReads:
         return offset
 
     def _applied(self, broker: int) -> int:
-        request = ApiVersionsRequest(client_software_name="kafka-tenancy", client_software_version="1")
-        return int(self._wire.send(_OFFSET, request, broker, _ANSWER_SECONDS).finalized_features_epoch)
+        return int(self._wire.api_versions(_OFFSET, broker, _ANSWER_SECONDS).finalized_features_epoch)
 
     def _committed(self, brokers: list[int]) -> int | None:
         """The offset of the last committed record, asked through the first broker that passes the question on."""

@@ -19,11 +19,12 @@ from typing import Any, NamedTuple
 
 from confluent_kafka import KafkaError
 from kafka import KafkaAdminClient, errors
-from kafka.protocol.metadata import MetadataRequest
+from kafka.protocol.metadata import ApiVersionsRequest, MetadataRequest
 
 from kafka_tenancy.cluster.connection.diagnosis import refused_login
 from kafka_tenancy.cluster.connection.logins import Login
 from kafka_tenancy.cluster.failures import Call, ClusterError, failure, retry_transient
+from kafka_tenancy.model.connection import DEPLOYER_CLIENT_ID
 
 REQUEST_SECONDS = 15
 _LEADER_AND_ISR = 4
@@ -91,6 +92,11 @@ class Wire:
     def batch_size(self, in_kraft: int) -> int:
         """ZooKeeper takes a request's items one by one, so a large request would time out at each try."""
         return min(in_kraft, _ZOOKEEPER_BATCH) if self.on_zookeeper else in_kraft
+
+    def api_versions(self, call: Call, broker: int, seconds: float = REQUEST_SECONDS + 1) -> Any:
+        """One broker's own answer, which also has its features."""
+        request = ApiVersionsRequest(client_software_name=DEPLOYER_CLIENT_ID, client_software_version="1")
+        return self.send(call, request, broker, seconds)
 
     def controller(self) -> Controller:
         """Only for a cluster on ZooKeeper. It is looked up each time, since it may move in mid-run."""

@@ -1,18 +1,16 @@
 """Predicts which topic settings the controller would refuse. A read-only login cannot make validate-only calls."""
 
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from kafka_tenancy.claims.refusals import Refusal
 from kafka_tenancy.cluster import brokers, configs
-from kafka_tenancy.cluster.session import Session
+from kafka_tenancy.cluster.preflight.pending import PendingChange
 from kafka_tenancy.kinds.setting import setting_key
 from kafka_tenancy.kinds.topic import topic_key
-from kafka_tenancy.model.brokers import BrokerTraits
 from kafka_tenancy.model.objects import Kind, ObjectStates, names_of_kind, values_by_resource
 from kafka_tenancy.model.releases import NEWEST, Release
-from kafka_tenancy.model.services import service_of
 from kafka_tenancy.model.setting_conflicts import DELETE_ON_DISABLE, INTERDEPENDENT, TIERED, Conflict, conflicts, is_on
 from kafka_tenancy.model.settings import TOPIC_SETTINGS, UNLISTED, VENDORS, depends_on_release, release_problem
 from kafka_tenancy.model.topics import LEDGER_TOPIC, same_setting
@@ -24,21 +22,17 @@ _GUARDS_UNTIERING_SINCE = Release(3, 9)
 
 @dataclass(frozen=True)
 class SettingChecks:
-    session: Session
-    held: ObjectStates
-    wanted: ObjectStates
+    change: PendingChange
     live: ObjectStates
     """Has the wanted topics that exist."""
-    traits: Callable[[], BrokerTraits]
-    topic_names: Callable[[], Set[str]]
 
     @cached_property
     def _wanted(self) -> dict[str, dict[str, str]]:
-        return values_by_resource(self.wanted, Kind.SETTING)
+        return values_by_resource(self.change.wanted, Kind.SETTING)
 
     @cached_property
     def _held(self) -> dict[str, dict[str, str]]:
-        return values_by_resource(self.held, Kind.SETTING)
+        return values_by_resource(self.change.held, Kind.SETTING)
 
     def _exists(self, topic: str) -> bool:
         return topic_key(topic) in self.live
@@ -52,12 +46,12 @@ class SettingChecks:
     @cached_property
     def _listed(self) -> set[str] | None:
         """The brokers' own list of topic settings. None on a cluster that has no topic yet."""
-        existing = names_of_kind(self.live, Kind.TOPIC) or self.topic_names() & {LEDGER_TOPIC}
-        return brokers.topic_setting_names(self.session, min(existing)) if existing else None
+        existing = names_of_kind(self.live, Kind.TOPIC) or self.change.topic_names & {LEDGER_TOPIC}
+        return brokers.topic_setting_names(self.change.session, min(existing)) if existing else None
 
     def _has(self, key: str) -> bool | None:
         """Whether the brokers have a setting. None if that cannot be told."""
-        release, setting = self.traits().release, TOPIC_SETTINGS.get(key)
+        release, setting = self.change.traits.release, TOPIC_SETTINGS.get(key)
         if setting and release and release <= NEWEST and setting.is_in(release):
             return True
         if self._listed is not None and key != UNLISTED:
@@ -65,12 +59,12 @@ class SettingChecks:
         if not release or release > NEWEST:
             return None
         is_vendors = any(
-            key.startswith(each) and name.startswith(each) for each in VENDORS for name in self.traits().settings
+            key.startswith(each) and name.startswith(each) for each in VENDORS for name in self.change.traits.settings
         )
         return None if is_vendors else False
 
     def _alone(self, key: str, value: str) -> str | None:
-        traits, setting = self.traits(), TOPIC_SETTINGS.get(key)
+        traits, setting = self.change.traits, TOPIC_SETTINGS.get(key)
         if self._has(key) is not False:
             return release_problem(key, value, traits.release) if traits.release else None
         if setting and setting.removed:
@@ -81,7 +75,7 @@ class SettingChecks:
 
     def _refused(self, before: Settings, after: Settings) -> list[Conflict]:
         """The controller judges all of a topic's settings at each change, over the brokers' defaults."""
-        traits = self.traits()
+        traits = self.change.traits
         found = [Conflict((key,), problem) for key, value in after.items() if (problem := self._alone(key, value))]
         found += conflicts(traits.topic_defaults | dict(after))
         if is_on(after, TIERED) and traits.settings.get(_TIERING) == "false":
@@ -99,10 +93,10 @@ class SettingChecks:
         wanted, item = self._wanted[topic], topic_key(topic)
         changing = {key for key, value in wanted.items() if key not in live or not same_setting(value, live[key])}
         leaving = (self._held[topic].keys() - wanted.keys()) & live.keys()
-        service = service_of(self.session.connection)
+        service = self.change.service
         for key in service.fixed_settings & (changing | leaving) if self._exists(topic) else ():
             message = f"{service.title} takes {key} only when a topic is made. Keep it for {item}, or add a new topic."
-            yield Refusal(message, self.wanted[item].tenant, setting_key(topic, key), whole_tenant=False)
+            yield Refusal(message, self.change.wanted[item].tenant, setting_key(topic, key), whole_tenant=False)
         # An apply sets first and removes last, and each of the two steps must be valid.
         written = {**live, **wanted}
         final = {key: value for key, value in written.items() if key not in leaving}
@@ -111,7 +105,7 @@ class SettingChecks:
             notes = [
                 f"{key} is the brokers' default"
                 for key in keys
-                if key not in written and key in self.traits().topic_defaults
+                if key not in written and key in self.change.traits.topic_defaults
             ]
             notes += [f"{key} was set outside this stack" for key in keys if key in final and key not in wanted]
             if not at_the_end:
@@ -122,14 +116,14 @@ class SettingChecks:
             yield Refusal(
                 f"The brokers would refuse the settings of {item}: {message}."
                 + "".join(f" Here {note}." for note in notes),
-                self.wanted[item].tenant,
+                self.change.wanted[item].tenant,
                 setting_key(topic, ours[0]) if ours else item,
                 whole_tenant=False,
             )
 
     def refusals(self) -> Iterator[Refusal]:
-        topics = list(filter(self._needs_a_look, names_of_kind(self.wanted, Kind.TOPIC)))
-        live = configs.read(self.session, configs.TOPIC, dict.fromkeys(filter(self._exists, topics)))
+        topics = list(filter(self._needs_a_look, names_of_kind(self.change.wanted, Kind.TOPIC)))
+        live = configs.read(self.change.session, configs.TOPIC, dict.fromkeys(filter(self._exists, topics)))
         for topic in topics:
             yield from self._of_topic(topic, {key: value or "" for key, value in live.get(topic, {}).items()})
 

@@ -20,6 +20,7 @@ PossibleDates = dict[DateOrder, datetime.date]
 _YEARS = range(2000, 2100)
 _LANGUAGES = ("en", "de", "fr", "es", "it", "nl", "pt", "sv", "da")
 _TIME = re.compile(r"(?:T|,? (?:at )?)\d{1,2}:\d\d[\d:.,]* ?(?:[AP]M)? ?(?:Z|UTC|GMT)? ?(?:[-+][\d:]{2,5})?$", re.I)
+_MIDNIGHT = re.compile(r"\D*(?:0?0:00|12:00[\d:.,]* ?AM)", re.I)
 _FILLER = re.compile(
     r"(?<=\d)(?:st|nd|rd|th)\b|\b(?:of|de)\b|^(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\b"
 )
@@ -107,11 +108,17 @@ def parse_quarter(text: str) -> BillingPeriod | None:
     return BillingPeriod.months(int(match["year"] or match["year_last"]), 3 * quarter - 2, 3)
 
 
-def period_between(start: datetime.date, end: datetime.date | None) -> BillingPeriod:
-    """The period between two dates. Dates within a day of a month's bounds mean that month, whatever the zone."""
+def is_after_midnight(text: str) -> bool:
+    time = text[len(without_time(text)) :]
+    return bool(time) and not _MIDNIGHT.match(time)
+
+
+def period_between(start: datetime.date, end: datetime.date | None, starts_after_midnight: bool) -> BillingPeriod:
+    """A month may end on its last day. Written in another zone, it may also start during the day before its first."""
     if end is None:
         return BillingPeriod.months(start.year, start.month)
     if end <= start:
         raise ValueError(f"the period ends on {end}, which is not after its start on {start}. Correct the dates")
     month = BillingPeriod.months((start + DAY).year, (start + DAY).month)
-    return month if abs(start - month.start) <= DAY and abs(end - month.end) <= DAY else BillingPeriod(start, end)
+    starts_it = start == month.start or (start == month.start - DAY and starts_after_midnight)
+    return month if starts_it and end in (month.end, month.end - DAY) else BillingPeriod(start, end)

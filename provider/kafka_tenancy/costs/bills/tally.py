@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from kafka_tenancy.costs.bills.amounts import Amount, DecimalMark, parse_amount
 from kafka_tenancy.costs.bills.currencies import codes_of
-from kafka_tenancy.costs.bills.dates import DateOrder, parse_date, parse_quarter, period_between
+from kafka_tenancy.costs.bills.dates import DateOrder, is_after_midnight, parse_date, parse_quarter, period_between
 from kafka_tenancy.costs.bills.options import Reading
 from kafka_tenancy.costs.bills.rows import MOST_ERRORS, BillRow, Problems
 from kafka_tenancy.costs.bills.spelling import Spelling
@@ -32,10 +32,9 @@ def _dates(start: str, end: str) -> list[str]:
 
 @lru_cache(1024)
 def _meaning(start: str, end: str) -> Hashable:
-    """Equal for dates that differ only in spelling or in the time of day."""
-    return parse_quarter(start) or tuple(
-        (readings.get("day-first"), readings.get("month-first")) for readings in map(parse_date, _dates(start, end))
-    )
+    """Equal for dates that differ only in spelling or in a time of day that cannot change their period."""
+    days = ((each.get("day-first"), each.get("month-first")) for each in map(parse_date, _dates(start, end)))
+    return parse_quarter(start) or (*days, bool(end) and is_after_midnight(start))
 
 
 class Tally:
@@ -79,7 +78,8 @@ class Tally:
 
     def _period(self, row: BillRow) -> BillingPeriod:
         dates = [self._order.read(text, parse_date(text)) for text in _dates(row.start, row.end)]
-        return parse_quarter(row.start) or period_between(dates[0], dates[1] if dates[1:] else None)
+        end = dates[1] if dates[1:] else None
+        return parse_quarter(row.start) or period_between(dates[0], end, is_after_midnight(row.start))
 
     def sums(self) -> Sums:
         """By environment and period. Raises the file's problems, if it has any."""

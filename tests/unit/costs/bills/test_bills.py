@@ -151,6 +151,26 @@ def test_periods_that_are_no_month():
     assert sums(text, only=["prod"]) == {("prod", "2026-11-15..2026-12-14"): "1.23"}
 
 
+@pytest.mark.parametrize(
+    ("start", "end", "period"),
+    [
+        ("2026-11-01", "2026-11-30", "2026-11"),
+        ("2026-10-31T15:00:00Z", "2026-11-30T15:00:00Z", "2026-11"),
+        ("2026-09-30T23:00:00Z", "2026-11-01T00:00:00Z", "2026-10"),
+        ("10/31/2026 12:00 PM", "11/30/2026 12:00 PM", "2026-11"),
+        ("2026-11-02", "2026-12-02", "2026-11-02..2026-12-01"),
+        ("2026-12-02T08:00:00Z", "2027-01-01T08:00:00Z", "2026-12-02..2026-12-31"),
+        ("2026-11-01", "2026-12-02", "2026-11-01..2026-12-01"),
+        ("2026-10-31", "2026-11-30", "2026-10-31..2026-11-29"),
+        ("2026-10-31T00:00:00Z", "2026-11-30T00:00:00Z", "2026-10-31..2026-11-29"),
+        ("10/31/2026 12:00:00 AM", "11/30/2026 12:00:00 AM", "2026-10-31..2026-11-29"),
+    ],
+)
+def test_a_span_near_a_month_is_that_month_only_if_a_zone_or_a_last_day_explains_it(start, end, period):
+    text = f"BillingPeriodStart,BillingPeriodEnd,BilledCost\n{start},{end},5\n"
+    assert sums(text, only=["prod"]) == {("prod", period): "5.00"}
+
+
 def test_rows_are_summed_before_they_are_rounded():
     assert sums(HEADER + "dev,2026-11,0.004\n" * 1000) == {("dev", "2026-11"): "4.00"}
 

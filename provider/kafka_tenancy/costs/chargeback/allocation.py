@@ -3,6 +3,7 @@
 Rounding is by largest remainder. Spread costs follow the direct parts. A credit is split as a bill of its size is.
 """
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
@@ -16,6 +17,8 @@ PARTS = ("direct", "idle", "slow_lane")
 Itemised = Mapping[str, Mapping[str, Fraction]]
 """One payer's shares of a bill, by part and dimension."""
 Shares = dict[Payer, dict[str, Fraction]]
+_SLACK_CENTS, _SLACK_SHARE = Fraction(5), Fraction(1, 1000)
+"""How far a part's sum over all payers may be off. Within either, the parts stay as earlier releases booked them."""
 
 
 class Quantities(NamedTuple):
@@ -112,15 +115,41 @@ def itemised(cents: int, quantities: Quantities, policy: Policy) -> Mapping[Paye
     return found
 
 
+def _balance(charges: Mapping[Payer, dict[str, int]], exact: Shares, cents: int) -> None:
+    """Moves cents between each payer's parts, since a part that is tiny for every payer loses nearly every rounding.
+
+    No payer's total changes, and each of its parts stays within a cent of the exact one.
+    """
+    sums = {part: sum((each[part] for each in exact.values()), Fraction(0)) for part in PARTS}
+    charged = {part: sum(each[part] for each in charges.values()) for part in PARTS}
+    if all(abs(charged[part] - sums[part]) < max(_SLACK_CENTS, sums[part] * _SLACK_SHARE) for part in PARTS):
+        return
+    excess = {part: charged[part] - due for part, due in apportion(cents, sums).items()}
+    for over, under in itertools.permutations(PARTS, 2):
+        if (count := min(excess[over], -excess[under])) > 0:
+            errors = {
+                payer: own[under] - exact[payer][under]
+                for payer, own in charges.items()
+                if own[over] > exact[payer][over] and own[under] < exact[payer][under]
+            }
+            for payer in sorted(errors, key=errors.__getitem__)[:count]:
+                for counts in (charges[payer], excess):
+                    counts[over] -= 1
+                    counts[under] += 1
+
+
 def allocate(cents: int, quantities: Quantities, policy: Policy) -> dict[Payer, Cents]:
     """Each payer's charge. Cost centers are rounded before their tenants, so each is within a cent of its share."""
+    sign, cents = -1 if cents < 0 else 1, abs(cents)
     centers: dict[str, Shares] = defaultdict(dict)
     for payer, parts in sorted(_shares(cents, quantities, policy).items()):
         centers[payer.cost_center][payer] = {part: share * cents for part, share in parts.items()}
     exact = {name: {payer: sum(p.values(), Fraction(0)) for payer, p in own.items()} for name, own in centers.items()}
     by_center = apportion(cents, {name: sum(own.values(), Fraction(0)) for name, own in exact.items()})
-    return {
-        payer: Cents(**apportion(total, centers[name][payer]))
+    charges = {
+        payer: apportion(total, centers[name][payer])
         for name in centers
         for payer, total in apportion(by_center[name], exact[name]).items()
     }
+    _balance(charges, {payer: parts for own in centers.values() for payer, parts in own.items()}, cents)
+    return {payer: Cents(*(sign * parts[part] for part in PARTS)) for payer, parts in charges.items()}

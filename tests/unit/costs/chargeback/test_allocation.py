@@ -64,6 +64,24 @@ def test_nobody_is_a_cent_from_the_exact_share():
         assert all(abs(error) < 1 for error in [*errors.values(), *by_center.values()])
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("lane", [6, 40, 150])
+def test_a_slow_lane_of_cents_spread_over_a_thousand_tenants_keeps_its_cents(lane, sign):
+    generator = random.Random(3)
+    reserved = {Payer(f"CC-{n % 40}", "", f"t{n}"): {"produce": generator.randrange(1, 10**6)} for n in range(1000)}
+    taken = sum(each["produce"] for each in reserved.values())
+    capacity, bill = 2 * taken, 10**7
+    quantities = Quantities(reserved, {"produce": capacity}, {}, {"produce": capacity * lane // bill})
+    charges = allocate(sign * bill, quantities, Policy())
+    sums = [sum(column) for column in zip(*charges.values(), strict=True)]
+    assert sums == [sign * cents for cents in (bill // 2, bill // 2 - lane, lane)]
+    for payer, cents in charges.items():
+        share = Fraction(sign * reserved[payer]["produce"], taken)
+        assert abs(cents.total - share * bill) < 1
+        assert abs(cents.direct - share * bill / 2) < 1
+        assert 0 <= sign * cents.slow_lane <= 1
+
+
 @pytest.fixture
 def cluster(tmp_path, capsys):
     cluster = Cluster(Finance(tmp_path, capsys))

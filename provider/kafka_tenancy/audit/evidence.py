@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -23,9 +23,16 @@ _IAM = "IAM clients are not in the authorizer's log"
 
 
 class Sign(NamedTuple):
+    """Whether something was used, and the evidence for that."""
+
     used: bool | None
     """None if no source can tell."""
     why: str
+
+    @property
+    def verdict(self) -> Literal["unused", "unknown"]:
+        """The word in an audit's row. What was used gets no row."""
+        return "unknown" if self.used is None else "unused"
 
 
 def strongest(signs: Iterable[Sign]) -> Sign:

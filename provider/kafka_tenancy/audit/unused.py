@@ -17,11 +17,14 @@ from kafka_tenancy.model.topics import RESERVED_TOPICS
 TopicVerdict = Literal["unused", "idle", "unknown"]
 
 
-class UnusedGrant(msgspec.Struct, frozen=True, kw_only=True):
+class _UnusedAccess(msgspec.Struct, frozen=True, kw_only=True):
     verdict: Literal["unused", "unknown"]
     why: str
     principal: str
     applications: list[str]
+
+
+class UnusedGrant(_UnusedAccess, frozen=True, kw_only=True):
     resource: str
     name: str
     pattern: str
@@ -31,11 +34,7 @@ class UnusedGrant(msgspec.Struct, frozen=True, kw_only=True):
     grants: list[Source]
 
 
-class UnusedLogin(msgspec.Struct, frozen=True, kw_only=True):
-    verdict: Literal["unused", "unknown"]
-    why: str
-    principal: str
-    applications: list[str]
+class UnusedLogin(_UnusedAccess, frozen=True, kw_only=True):
     owner: str | None
     cost_center: str | None
     place: str | None
@@ -82,7 +81,7 @@ def unused_grants(bindings: Iterable[Binding], evidence: Evidence, sources: Sour
         if not (sign := strongest(map(evidence.of_binding, given))).used:
             owner = inventory.owner_of(name)
             yield UnusedGrant(
-                verdict="unknown" if sign.used is None else "unused",
+                verdict=sign.verdict,
                 why=sign.why,
                 principal=principal,
                 applications=inventory.applications.get(principal, []),
@@ -103,7 +102,7 @@ def unused_logins(evidence: Evidence) -> Iterator[UnusedLogin]:
         if not (sign := evidence.of_login(principal)).used:
             owner = inventory.owner_of(Name("principal", principal))
             yield UnusedLogin(
-                verdict="unknown" if sign.used is None else "unused",
+                verdict=sign.verdict,
                 why=sign.why,
                 principal=principal,
                 applications=inventory.applications.get(principal, []),

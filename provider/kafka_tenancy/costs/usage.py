@@ -12,6 +12,8 @@ from kafka_tenancy.model.quantities import parse_duration
 Meter = Literal["produce", "consume", "request_percentage"]
 METERS: Final[tuple[Meter, ...]] = ("produce", "consume", "request_percentage")
 BYTE_METERS: Final[tuple[Meter, ...]] = ("produce", "consume")
+FULL_COVERAGE = 0.99
+"""The share of a period that must be measured for its figures to need no caveat."""
 
 _SHORTEST = datetime.timedelta(seconds=10)
 _LONGEST = datetime.timedelta(days=400)

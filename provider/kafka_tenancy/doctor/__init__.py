@@ -80,7 +80,7 @@ def examine(plan: Plan, connection: Connection) -> list[Step]:
     found = {step.name: step for step in _of_cluster(plan, connecting.reached)}
     for check in _OF_CLUSTER:
         for name in (check, permissions.APPLY) if check == permissions.PREVIEW else (check,):
-            steps.append(found.get(name) or skipped(name, "needs the steps above"))
+            steps.append(found.get(name) or skipped(name))
     # A login that is only for previews has no use for the store.
     only_previews = any(step.name == permissions.APPLY and step.findings for step in steps)
     return [*steps, *_results(plan, around, [*_OPTIONAL, *["secret-store"] * only_previews])]

@@ -92,7 +92,7 @@ class Connecting:
         if working and not first.findings:
             yield from self._log_in(replace(self._connection, bootstrap_servers=",".join(working)))
         else:
-            yield from (skipped(name, "needs the steps above") for name in ("login", "advertised"))
+            yield from (skipped(name) for name in ("login", "advertised"))
 
     def _settings(self) -> Step:
         connection = Login(self._connection).connection
@@ -115,7 +115,7 @@ class Connecting:
         problems = dict.fromkeys(each.problem for each in routes.values() if each.problem and len(each.passed) == index)
         details = list(dict.fromkeys(each.passed[index] for each in routes.values() if len(each.passed) > index))
         if not (problems or details):
-            return skipped(name, "needs the steps above")
+            return skipped(name)
         return Step(name, some(details, 3), [finding(self._place, name, problem) for problem in problems])
 
     def _log_in(self, connection: Connection) -> Iterator[Step]:
@@ -123,7 +123,7 @@ class Connecting:
             advertised = reaching.log_in(connection)
         except TenancyError as error:
             yield failed("login", self._environment.place("cluster"), str(error))
-            yield skipped("advertised", "needs the steps above")
+            yield skipped("advertised")
             return
         yield Step("login", f"as {who(connection)}")
         routes = self._routes(advertised.values())

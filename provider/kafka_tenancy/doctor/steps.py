@@ -29,7 +29,7 @@ class Step(NamedTuple):
         return "skipped" if self.is_skipped else "ok"
 
 
-def skipped(name: str, why: str) -> Step:
+def skipped(name: str, why: str = "needs the steps above") -> Step:
     return Step(name, why, is_skipped=True)
 
 

@@ -8,6 +8,7 @@ from kafka_tenancy.explain.limits import Limit, Winner
 from kafka_tenancy.explain.limits_text import KEY_NAMES, amount, source
 from kafka_tenancy.explain.permissions import Permission
 from kafka_tenancy.model.acls import EVERYONE
+from kafka_tenancy.model.phrases import some
 from kafka_tenancy.model.topics import label_texts
 
 _BUCKETS = {
@@ -26,8 +27,7 @@ def _quota(key: str, winner: Winner | None) -> Iterator[str]:
     if winner is None:
         yield f"  {KEY_NAMES[key]}: no quota"
         return
-    names = winner.shared_with
-    known = ", ".join(names[:_MOST_NAMES]) + (f" and {len(names) - _MOST_NAMES} more" if names[_MOST_NAMES:] else "")
+    known = some(winner.shared_with, _MOST_NAMES)
     yield f"  {KEY_NAMES[key]}: {amount(key, winner.value)}"
     yield f"    from {_origin(winner)}"
     yield f"    shared by {_BUCKETS[tuple(winner.bucket)]}{f': {known}' if known else ''}"

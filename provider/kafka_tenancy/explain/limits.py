@@ -63,7 +63,7 @@ def _limit(entity: Entity, key: str, value: float, origin: Origin | None) -> Lim
     )
 
 
-def bucket_of(winner: Entity, user: str, client_id: str) -> Entity:
+def _bucket_of(winner: Entity, user: str, client_id: str) -> Entity:
     """The user and client id by which Kafka meters a client. A default quota meters each name separately."""
     return Entity(user if winner.user else None, client_id if winner.client_id else None)
 
@@ -73,7 +73,7 @@ def _sharing(plan: Plan, quotas: Quotas, key: str, bucket: Entity) -> Iterator[s
         client = client_of(tenant_client)
         if {PRODUCE: tenant_client.produces, CONSUME: tenant_client.consumes}.get(key, True):
             for winner in matches(quotas, *client, key)[:1]:
-                if bucket_of(winner, *client) == bucket and ANY_OTHER not in bucket:
+                if _bucket_of(winner, *client) == bucket and ANY_OTHER not in bucket:
                     yield str(tenant_client)
 
 
@@ -85,7 +85,7 @@ def resolve(plan: Plan, quotas: Quotas, user: str, client_id: str) -> dict[str, 
         if not (entities := matches(quotas, user, client_id, key)):
             return None
         first, *hidden = (_limit(each, key, quotas[each][key], origins.get((each, key))) for each in entities)
-        bucket = bucket_of(entities[0], user, client_id)
+        bucket = _bucket_of(entities[0], user, client_id)
         return Winner(
             **msgspec.structs.asdict(first),
             hides=hidden,
@@ -100,9 +100,7 @@ def hints(plan: Plan, user: str, client_id: str) -> Iterator[str]:
     """The usual reasons why a client does not get what its team expects."""
     if not client_id:
         yield "An empty client id matches no client-id quota, not even the default."
-    for tenant_client in (
-        tenant_client for tenant_client in plan.directory.all_clients if tenant_client.settings.user == user
-    ):
+    for tenant_client in (each for each in plan.directory.all_clients if each.settings.user == user):
         expected = entity_of(tenant_client, plan.environment).client_id
         if not tenant_quota(tenant_client.tenant, plan.environment):
             tenant, environment = tenant_client.tenant.name, plan.environment.name

@@ -44,13 +44,9 @@ def _settings(plan: Plan, name: str) -> dict[str, Any]:
         kept = {key: topic[key] for key in ("managed", "readers", "writers")}
         data["topics"][short_name] = kept | {"name": file.topic_name(short_name)}
     for tenant_client in plan.directory.clients[name]:
-        entry = data["applications" if tenant_client.entry is file.applications.get(tenant_client.name) else "connect"][
-            tenant_client.name
-        ]
-        entry |= {
-            "principal": tenant_client.principal,
-            "client_id": tenant_client.settings.client_id,
-        }
+        section = "applications" if tenant_client.entry is file.applications.get(tenant_client.name) else "connect"
+        entry = data[section][tenant_client.name]
+        entry |= {"principal": tenant_client.principal, "client_id": tenant_client.settings.client_id}
         # Beside `groups`, naming the main one would add to them.
         if entry.get("groups") is None or tenant_client.name in file.connect:
             entry["group"] = tenant_client.settings.group

@@ -9,14 +9,12 @@ from kafka_tenancy.catalog.document import merged
 from kafka_tenancy.catalog.environment import Environment
 from kafka_tenancy.catalog.validation import validator_of
 from kafka_tenancy.importing.entries import Entry
+from kafka_tenancy.importing.quotas import IDENTITY_LEVELS
 from kafka_tenancy.model.connection import Endpoint
 from kafka_tenancy.model.objects import Kind
 from kafka_tenancy.model.services import APACHE, Service
 from kafka_tenancy.model.survey import Survey
 from kafka_tenancy.plan.desired import Plan
-
-_IDENTITIES = {7: "client-id", 3: "user", 1: "user-and-client-id"}
-"""The environment's `identity`, by the precedence level of the quota entities that it writes."""
 
 
 def draft_environment(endpoint: Endpoint, survey: Survey, service: Service = APACHE) -> Entry:
@@ -34,7 +32,7 @@ def draft_environment(endpoint: Endpoint, survey: Survey, service: Service = APA
     }
     return {
         "cluster": {key: value for key, value in cluster.items() if value is not None},
-        "identity": _IDENTITIES[max(_IDENTITIES, key=levels.__getitem__)],
+        "identity": max(IDENTITY_LEVELS, key=lambda identity: levels[IDENTITY_LEVELS[identity]]),
     }
 
 

@@ -15,6 +15,8 @@ from kafka_tenancy.model.quotas import CONSUME, PRODUCE, Entity, Limits
 from kafka_tenancy.model.survey import Survey
 from kafka_tenancy.plan.desired import TenantPlan
 
+IDENTITY_LEVELS = {"client-id": 7, "user": 3, "user-and-client-id": 1}
+"""The precedence level of the quota entities that each `identity` writes. Of equals, an import takes the first."""
 _RATES = (PRODUCE, CONSUME)
 
 
@@ -46,7 +48,7 @@ def guess_quotas(
     """The quota keys to add to each tenant's file. Only `fits` can say whether a guess is right."""
     environment = taken.plan.environment
     spread = environment.spread or environment.cluster.brokers
-    level = {"user-and-client-id": 1, "user": 3, "client-id": 7}[environment.identity]
+    level = IDENTITY_LEVELS[environment.identity]
     entities: dict[str, list[Entity]] = defaultdict(list)
     for entity, limits in survey.quotas.items():
         is_free = all(quota_key(entity, key) not in taken for key in limits)

@@ -6,27 +6,25 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-from kafka_tenancy.claims.holders import retained_topics
 from kafka_tenancy.costs.bills import Bill, BillLine
 from kafka_tenancy.costs.chargeback.allocation import Cents, Quantities, allocate, itemised, priced
 from kafka_tenancy.costs.chargeback.disk import Stored, with_storage
 from kafka_tenancy.costs.chargeback.history import Amounts, Payer
 from kafka_tenancy.costs.chargeback.metering import Metered, metered
+from kafka_tenancy.costs.chargeback.notes import policy_notes, undated_notes
 from kafka_tenancy.costs.chargeback.policy import PLATFORM, PRICED, Policy
 from kafka_tenancy.costs.chargeback.sources import Origin, Reservations, Window
 from kafka_tenancy.costs.chargeback.topics import by_topic, topic_weights
 from kafka_tenancy.costs.money import Currency
 from kafka_tenancy.costs.periods import BillingPeriod
-from kafka_tenancy.costs.usage import Usage
+from kafka_tenancy.costs.usage import FULL_COVERAGE, Usage
 from kafka_tenancy.errors import TenancyError
-from kafka_tenancy.model.dimensions import RATES
 from kafka_tenancy.model.phrases import some
 from kafka_tenancy.plan.desired import Plan
 
 Level = Literal["topic", "tenant", "cost-center", "unit"]
 Measure = Callable[[Plan, BillingPeriod], Usage | None]
 """Measures an environment's use in a period. It returns None if there is nothing to measure."""
-_FULL_COVERAGE = 0.99
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class Split:
 
     @property
     def cents(self) -> Cents:
-        return Cents(*map(sum, zip(*self.charges.values(), strict=True)))
+        return Cents().plus(*self.charges.values())
 
 
 class Charge(NamedTuple):
@@ -138,7 +136,7 @@ def _use(
     if usage and usage.measured_seconds:
         use = metered(window, usage)
         partly = f"only {usage.coverage_text(1)} of the time was measured, and its mean rates stand for the rest."
-        notes = [partly] * (usage.coverage < _FULL_COVERAGE) + (use.notes if policy.measured else [])
+        notes = [partly] * (usage.coverage < FULL_COVERAGE) + (use.notes if policy.measured else [])
         return use, notes + [f"a gap in the metrics: {gap}" for gap in usage.gaps if policy.needs_use]
     if policy.measured:
         why = " ".join(usage.gaps) if usage else "It has not begun."
@@ -146,40 +144,6 @@ def _use(
             f"Nothing was measured for {line.environment} in {line.period}. {why} Split that bill by --basis reserved."
         )
     return None, ["slow-lane use was not measured, so it has no cost of its own."]
-
-
-def _remarks(plan: Plan, quantities: Quantities, policy: Policy) -> Iterator[str]:
-    # Every topic has partitions, which are no reservation unless they are charged.
-    counted = {*RATES, "storage", *policy.dimensions}
-    reserves = {payer: any(each.get(name) for name in counted) for payer, each in quantities.reserved.items()}
-    if not any(reserves.values()):
-        yield "no tenant reserved anything, so the platform pays."
-    elif free := sorted({payer.tenant for payer in reserves if not reserves[payer]}):
-        yield f"tenants that reserve nothing pay nothing for it: {some(free)}."
-    if unknown := sorted(
-        {name for pool in policy.pools for name in pool.dimensions} - {"tiered", *quantities.capacity}
-    ):
-        yield f"no capacity is stated for {' or '.join(unknown)}, so none of it counts as idle."
-    taken = [*quantities.reserved.values(), *quantities.measured.values(), quantities.slow_lane]
-    for name in policy.shares if any(reserves.values()) else ():
-        if not any(each.get(one) for each in taken for one in policy.together_with(name)):
-            yield f"no tenant has any {name}, so that part of the bill counts as idle."
-    if "storage" in policy.dimensions and policy.storage == "reserved":
-        if policy.measured:
-            yield "storage is not measured, and is split by what the topics may fill."
-        if left := sorted({each.cost_center or each.tenant for each in retained_topics(plan.context.ledger or ())}):
-            yield f"topics retained from {some(left)} reserve no storage. `kafka-tenancy claims retained` lists them."
-    has_tiers = "tiered" in policy.dimensions and any(each.get("tiered") for each in quantities.reserved.values())
-    if has_tiers and policy.storage == "disk":
-        yield "brokers do not report tiered bytes, so those are what the topics may fill."
-
-
-def _undated(window: Window, policy: Policy) -> Iterator[str]:
-    timeline = window.timeline
-    for name, what in (("tiered", "tiered bytes"), ("partitions", "partitions")):
-        matters = name in policy.dimensions and any(each.value.amounts.get(name) for each in timeline.reservations)
-        if matters and (tenants := timeline.undated(window.period, name)):
-            yield f"the ledger did not date the {what} of {some(tenants)}, so later ones stand in where they can."
 
 
 def _prices(line: BillLine, currency: Currency, window: Window, policy: Policy) -> dict[str, Fraction]:
@@ -211,7 +175,7 @@ def _split(line: BillLine, currency: Currency, reservations: Reservations, polic
         origin=window.origin,
         knows_idle=has_capacity or any(cents.idle for cents in charges.values()),
         knows_slow_lane=use is not None,
-        notes=[*window.notes, *notes, *_undated(window, policy), *_remarks(plan, quantities, policy)],
+        notes=[*window.notes, *notes, *undated_notes(window, policy), *policy_notes(plan, quantities, policy)],
         quantities=quantities,
         counted_days=period.days,
         plan=plan,

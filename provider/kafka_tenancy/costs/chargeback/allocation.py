@@ -42,8 +42,8 @@ class Cents(NamedTuple):
     def total(self) -> int:
         return sum(self)
 
-    def plus(self, other: "Cents") -> "Cents":
-        return Cents(*(one + another for one, another in zip(self, other, strict=True)))
+    def plus(self, *others: "Cents") -> "Cents":
+        return Cents(*map(sum, zip(self, *others, strict=True)))
 
 
 def priced(quantities: Quantities, policy: Policy) -> dict[tuple[str, ...], Fraction]:

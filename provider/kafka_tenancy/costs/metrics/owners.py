@@ -7,9 +7,8 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from kafka_tenancy.costs.metrics.names import MetricClient
+from kafka_tenancy.costs.other_repos import quotas_of_other_repos
 from kafka_tenancy.costs.usage import Guess
-from kafka_tenancy.kinds.quota import split_quota
-from kafka_tenancy.model.objects import Kind, of_kind
 from kafka_tenancy.model.quotas import ANY_OTHER, Entity, candidates
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.quotas import own_entities, tenant_quota
@@ -22,6 +21,8 @@ def _words(text: str) -> str:
 
 
 class ClientOwners:
+    """The tenants behind each quota entity, in this catalog and in the ledger."""
+
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._holders: dict[Entity, list[str]] = defaultdict(list)
@@ -34,7 +35,10 @@ class ClientOwners:
                     self._holders[entity].append(name)
                 for share in tenant.shares:
                     self._amounts[share.entity, share.key][name] += float(share.amount)
-        self._add_other_repos()
+        elsewhere = {entity: state.tenant for (entity, _), state in quotas_of_other_repos(plan).items()}
+        for entity, name in elsewhere.items():
+            self._holders.setdefault(entity, [name])
+        self.tenants += sorted(set(elsewhere.values()))
         # An exception is a client of the slow lane with more room for a while.
         excepted = {
             environment.place("slow_lane", "exceptions", index)
@@ -45,20 +49,6 @@ class ClientOwners:
             for quota in plan.platform_quotas
             if not quota.entity.is_default and quota.place not in excepted
         }
-
-    def _add_other_repos(self) -> None:
-        found = {
-            split_quota(item)[0]: state.tenant
-            for record in self._plan.context.ledger or ()
-            for item, state in of_kind(record.held, Kind.QUOTA).items()
-            if state.tenant and state.tenant not in self._plan.tenants
-        }
-        # Beside its pairs, a user alone is that user's slow lane.
-        slow = {Entity(user=entity.user) for entity in found if entity.level == 1}
-        for entity, name in found.items():
-            if entity not in slow:
-                self._holders.setdefault(entity, [name])
-        self.tenants += sorted(set(found.values()))
 
     def entity(self, client: MetricClient) -> Entity | None:
         """The tenant's or the platform's entity that the meter belongs to. None in the slow lane."""

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from kafka_tenancy.costs.other_repos import recorded_amounts
 from kafka_tenancy.costs.usage import Traffic, Usage
 from kafka_tenancy.errors import TenancyError
-from kafka_tenancy.model.dimensions import amounts
 from kafka_tenancy.plan.desired import Plan
 
 SLOW_LANE, PLATFORM = "(slow lane)", "(platform)"
@@ -19,10 +19,8 @@ class ByteRates(NamedTuple):
 
 def reserved_rates(plan: Plan) -> dict[str, ByteRates]:
     """Each tenant's reserved rates, other repos' too if the plan has a ledger. A rate with no quota is unknown."""
-    reserved: dict[str, tuple[float, float]] = {}
-    for record in plan.context.ledger or ():
-        consume = amounts(record.held, "consume")
-        reserved |= {name: (rate, consume[name]) for name, rate in amounts(record.held, "produce").items()}
+    written, read = recorded_amounts(plan, "produce"), recorded_amounts(plan, "consume")
+    reserved = {name: (rate, read[name]) for name, rate in written.items()}
     reserved |= {name: (each.tenant.produce, each.tenant.consume) for name, each in plan.tenants.items()}
     return {name: ByteRates(produce or None, consume or None) for name, (produce, consume) in reserved.items()}
 

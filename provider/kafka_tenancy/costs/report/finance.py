@@ -54,7 +54,7 @@ def _made_of(books: Books, periods: list[BillingPeriod], when: str) -> Table:
         books.titled(f"What the charges for {when} are made of"),
         ["Cost center", "Charge", "Share", "Direct", "Idle capacity", "Slow lane"],
         [Row([payer.cost_center, *figures(cents)]) for payer, cents in totals.items()],
-        ["Total", *figures(Cents(*map(sum, zip(*totals.values(), strict=True))))],
+        ["Total", *figures(Cents().plus(*totals.values()))],
         _MOST_ROWS,
     )
 

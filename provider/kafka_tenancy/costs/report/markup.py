@@ -5,13 +5,13 @@ from html import escape
 
 from markupsafe import Markup
 
-from kafka_tenancy.costs.report.tables import Cell, Figure, Link
+from kafka_tenancy.costs.report.tables import Cell, Figure, Link, text_of
 
 
 def _content(cell: Cell) -> str:
     if isinstance(cell, Link):
         return f'<a href="#{escape(cell.anchor)}">{escape(cell.text)}</a>'
-    return escape(cell if isinstance(cell, str) else cell.text)
+    return escape(text_of(cell))
 
 
 def cells_markup(cells: Sequence[Cell]) -> Markup:

@@ -7,11 +7,11 @@ from kafka_tenancy.costs.chargeback.history import Payer
 from kafka_tenancy.costs.chargeback.sources import Reservations
 from kafka_tenancy.costs.network.pricing import ZoneCosts, zone_costs
 from kafka_tenancy.costs.network.rates import ByteRates, measured_rates, reserved_rates
+from kafka_tenancy.costs.other_repos import recorded_amounts
 from kafka_tenancy.costs.tuning.demand import COVERAGE_TO_LOWER, Demand, demands
 from kafka_tenancy.costs.usage import BYTE_METERS, Usage
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.explain.limits import LimitRow, rows_of
-from kafka_tenancy.model.dimensions import amounts
 from kafka_tenancy.model.overrides import Override
 from kafka_tenancy.model.quotas import Entity, Limits
 from kafka_tenancy.model.slow_lane import slow_lane
@@ -41,9 +41,7 @@ class Overview:
 
 
 def _with_other_repos(plan: Plan, use: capacity.Use) -> capacity.Use:
-    held = (amounts(record.held, use.dimension) for record in plan.context.ledger or ())
-    others = {name: amount for each in held for name, amount in each.items()}
-    return capacity.Use(use.dimension, others | dict(use.by_tenant), use.limit)
+    return capacity.Use(use.dimension, recorded_amounts(plan, use.dimension) | dict(use.by_tenant), use.limit)
 
 
 def _demands(plan: Plan, usage: Usage) -> dict[tuple[str, str], Demand]:

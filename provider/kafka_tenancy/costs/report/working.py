@@ -48,7 +48,7 @@ class Working:
             self.payers[payer.tenant].append(payer)
 
     def cents(self, tenant: str) -> Cents:
-        return Cents(*map(sum, zip(*(self.split.charges[payer] for payer in self.payers[tenant]), strict=True)))
+        return Cents().plus(*(self.split.charges[payer] for payer in self.payers[tenant]))
 
     def own(self, tenant: str, is_measured: bool) -> Counter[str]:
         return _sum(self._taken[is_measured].get(payer, {}) for payer in self.payers[tenant])

@@ -33,11 +33,11 @@ def names(level: Level, payer: Payer, topic: str = "") -> list[str]:
     return [value or NOBODY for value in _fields(level, payer, topic).values()]
 
 
-def share(cents: int, whole: int) -> str:
+def _share(cents: int, whole: int) -> str:
     return f"{cents / whole + 0:.1%}" if whole else UNKNOWN
 
 
-def parts(statement: Statement, cents: Cents, splits: Iterable[Split]) -> list[str]:
+def _parts(statement: Statement, cents: Cents, splits: Iterable[Split]) -> list[str]:
     """The cells for direct, idle and slow-lane cost. A part that is unknown for every bill is not shown as zero."""
     known = [(True, split.knows_idle, split.knows_slow_lane) for split in splits]
     columns = zip(cents, zip(*known, strict=True), strict=True)
@@ -52,7 +52,7 @@ def _section(
     headings = ["Days"] * (days is not None) + ["Share", "Amount", "Direct", "Idle capacity", "Slow lane"]
     figures = [
         ([] if days is None else [str(days.get(payer, ""))])
-        + [share(cents.total, whole), money.format(cents.total), *parts(statement, cents, splits)]
+        + [_share(cents.total, whole), money.format(cents.total), *_parts(statement, cents, splits)]
         for (payer, _), cents in rows.items()
     ]
     widths = [max(map(len, column)) for column in zip(headings, *figures, strict=True)]

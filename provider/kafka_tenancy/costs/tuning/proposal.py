@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import msgspec
 
+from kafka_tenancy.costs.other_repos import recorded_amounts
 from kafka_tenancy.costs.tuning.demand import COVERAGE_TO_LOWER, Demand, demands, rounded
 from kafka_tenancy.costs.tuning.sharing import WEIGHTS, Ask, fair_shares
 from kafka_tenancy.costs.tuning.spreads import SpreadProposal
 from kafka_tenancy.costs.usage import METERS, Meter, Usage
-from kafka_tenancy.model.dimensions import amounts
 from kafka_tenancy.plan import capacity
 from kafka_tenancy.plan.desired import Plan
 
@@ -78,12 +78,8 @@ class _Division:
         self._cut_by: dict[str, str] = {}
         # Each of a tenant's buckets has the whole request percentage.
         self._sizes = {each.name: use.by_tenant[each.name] / each.current for each in found}
-        self._elsewhere = {
-            name: amount
-            for record in plan.context.ledger or ()
-            for name, amount in amounts(record.held, use.dimension).items()
-            if name not in plan.tenants
-        }
+        recorded = recorded_amounts(plan, use.dimension)
+        self._elsewhere = {name: amount for name, amount in recorded.items() if name not in plan.tenants}
 
     def confine(self, name: str, least: float, most: float, reason: str) -> None:
         ask = self.asks[name]

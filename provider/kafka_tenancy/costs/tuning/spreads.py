@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 import msgspec
 
+from kafka_tenancy.costs.other_repos import quotas_of_other_repos
 from kafka_tenancy.costs.tuning.sharing import WEIGHTS
 from kafka_tenancy.costs.usage import BYTE_METERS, Usage
-from kafka_tenancy.kinds.quota import split_quota
-from kafka_tenancy.model.objects import Kind, of_kind
-from kafka_tenancy.model.quotas import CLIENT_KEYS, UNLIMITED, Entity
+from kafka_tenancy.model.quotas import CLIENT_KEYS, UNLIMITED
 from kafka_tenancy.plan.capacity import use_of_one_broker
 from kafka_tenancy.plan.desired import Plan, TenantPlan
 from kafka_tenancy.plan.quotas import QuotaShare, spread_of
@@ -46,11 +45,8 @@ SpreadBounds = Mapping[tuple[str, tuple[str, ...]], SpreadBound]
 def _path(tenant: TenantPlan, client: TenantClient | None) -> tuple[str, ...]:
     if not (client and client.entry.spread):
         return ("spread",)
-    return (
-        ("applications" if tenant.file.applications.get(client.name) is client.entry else "connect"),
-        client.name,
-        "spread",
-    )
+    section = "applications" if tenant.file.applications.get(client.name) is client.entry else "connect"
+    return section, client.name, "spread"
 
 
 def _wanted(plan: Plan, usage: Usage, tenant: TenantPlan) -> Iterator[SpreadProposal]:
@@ -81,20 +77,9 @@ def _wanted(plan: Plan, usage: Usage, tenant: TenantPlan) -> Iterator[SpreadProp
 
 
 def _in_other_repos(plan: Plan, key: str) -> float:
-    """What the ledger lets their tenants take on one broker."""
-    limits = {
-        split_quota(item): float(state.value)
-        for record in plan.context.ledger or ()
-        for item, state in of_kind(record.held, Kind.QUOTA).items()
-        if state.tenant and state.tenant not in plan.tenants
-    }
-    # Beside its pairs, a user alone is that user's slow lane, which the capacity is net of.
-    slow = {Entity(user=entity.user) for entity, _ in limits if entity.level == 1}
-    return sum(
-        limit
-        for (entity, each), limit in limits.items()
-        if each == key and entity not in slow and limit < UNLIMITED[key]
-    )
+    """What other repos' tenants may take on one broker."""
+    limits = (float(state.value) for (_, each), state in quotas_of_other_repos(plan).items() if each == key)
+    return sum(limit for limit in limits if limit < UNLIMITED[key])
 
 
 class _Room:
@@ -129,7 +114,7 @@ class _Room:
 
 
 def propose_spreads(plan: Plan, usage: Usage, bounds: SpreadBounds, held_by: str | None) -> list[SpreadProposal]:
-    """`held_by` is why no limit may rise at all, if so."""
+    """`held_by` is the reason why no limit may rise at all, or None."""
     room = _Room(plan)
     tenants = (tenant for name, tenant in plan.tenants.items() if name not in usage.overridden)
     asked = [each for tenant in tenants for each in _wanted(plan, usage, tenant)]

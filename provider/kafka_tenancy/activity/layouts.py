@@ -49,7 +49,7 @@ def unwrap(line: str) -> Unwrapped | None:
 
 
 class Clock:
-    """`zone` is that of the times that name none."""
+    """Reads the times in a log. `zone` is the time zone of those that name none."""
 
     def __init__(self, zone: tzinfo) -> None:
         self._zone, self._latest = zone, (datetime.now(UTC) + timedelta(days=1)).timestamp()
@@ -64,7 +64,7 @@ class Clock:
         return int(seconds) if _EARLIEST <= seconds <= self._latest else None
 
     def time_in(self, prefix: str) -> int | None:
-        """The last one is the broker's, since a shipper puts its own in front."""
+        """The last time before the message, which is the broker's: a shipper puts its own in front."""
         found = _TIME.findall(prefix[-_PREFIX:])
         return self._seconds(*found[-1]) if found else None
 

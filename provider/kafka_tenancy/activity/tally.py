@@ -9,14 +9,14 @@ from kafka_tenancy.model.activity import ANY, Activity, Cut, Period, Use
 
 HOUR = 3600
 MAX_NAME = 300
-"""Of a resource or a principal. A topic's has at most 249 characters."""
+"""The longest name of a resource or a principal that is kept. A topic's has at most 249 characters."""
 
 
 @dataclass(frozen=True)
 class Bounds:
     allowed: int = 200_000
     denied: int = 20_000
-    """Apart from `allowed`, so that a client with no access at all cannot crowd out the others."""
+    """Rows of denials are bounded apart, so that a client with no access at all cannot crowd out the others."""
     topics: int = 50_000
     other_names: int = 1_000
     """The allowed checks of one principal on groups, or on transactional ids. Clients make those up at random."""
@@ -78,7 +78,7 @@ class Tally:
             self._denials_cut += count
 
     def _new_span(self, check: Check, time: int) -> Span | None:
-        """None if a bound forbids another row."""
+        """The row that counts a new check, or None if a bound forbids another."""
         bounds, anywhere = self._bounds, check._replace(host=ANY)
         if span := self._uses.get(anywhere):
             return span

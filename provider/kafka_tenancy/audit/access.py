@@ -19,7 +19,7 @@ CLUSTER = Name("cluster", CLUSTER_NAME)
 
 
 class Access(msgspec.Struct, frozen=True, kw_only=True):
-    """For one client and one name, the narrowest resource holds, then its own rows or else those of `User:*`."""
+    """What one principal may do on a name. The narrowest name's rows hold: a client's own, or else `User:*`'s."""
 
     resource: str
     name: str
@@ -33,7 +33,7 @@ class Access(msgspec.Struct, frozen=True, kw_only=True):
     host: str
     via: Literal["acl", "iam"]
     operations: list[str]
-    """What is left after denials, with what is implied. For IAM, the actions."""
+    """The operations left after denials, implied ones included. For IAM, the policy's actions."""
     grants: list[Source]
     denials: list[Source]
 

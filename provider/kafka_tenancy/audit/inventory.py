@@ -67,7 +67,7 @@ class BindingIndex:
         self._lengths = sorted({len(name.text) for name in self.by_name if name.is_prefix})
 
     def covering(self, name: Name) -> list[Binding]:
-        """Those that hold for every name under this one."""
+        """The bindings that apply to this name, or to every name under this prefix."""
         keys = [Name(name.space, name.text[:end], True) for end in self._lengths if end <= len(name.text)]
         return [each for key in keys + [name] * (not name.is_prefix) for each in self.by_name.get(key, ())]
 
@@ -79,7 +79,7 @@ class Inventory:
 
     @cached_property
     def acls_hidden(self) -> str | None:
-        """Why ACLs say nothing here, as a sentence, if so."""
+        """A sentence on why ACLs say nothing about this cluster, or None if they do."""
         service = service_of(self.plan.environment.cluster)
         if not service.acls:
             return f"{service.title} keeps access outside Kafka's ACLs, so it is not shown here."
@@ -91,7 +91,7 @@ class Inventory:
 
     @cached_property
     def bindings(self) -> Collection[Binding] | None:
-        """None without an authorizer."""
+        """The ACLs in force, or None without an authorizer."""
         if self.observed:
             return self.observed.survey.acls
         return self.plan.bindings if self.plan.environment.cluster.authorizer else None
@@ -117,7 +117,7 @@ class Inventory:
 
     @cached_property
     def topics(self) -> set[str]:
-        """Those that exist, or without a cluster those that the catalog names."""
+        """The topics that exist, or without a cluster those that the catalog names."""
         if self.observed:
             return {*self.observed.topics.topics, *self.observed.topics.unread}
         return {*self.plan.topics, *self.plan.directory.topic_owners}
@@ -174,7 +174,7 @@ class Inventory:
 
     @cached_property
     def applications(self) -> dict[str, list[str]]:
-        """By principal, in this catalog and in other repos."""
+        """Each principal's applications, in this catalog and in other repos."""
         found: dict[str, set[str]] = defaultdict(set)
         for client in self.plan.directory.all_clients:
             found[client.principal].add(str(client))

@@ -97,7 +97,7 @@ class Sources:
 
     @cached_property
     def declared(self) -> dict[str, list[Source]]:
-        """By the binding's text. Grants that have ended are here too."""
+        """The catalog's lines that ask for each binding, by its text. Grants that have ended are here too."""
         found = defaultdict(list)
         for binding, source in dict.fromkeys(_of_catalog(self._inventory)):
             text = str(binding)
@@ -142,7 +142,7 @@ class Sources:
         return found
 
     def of(self, acl: str) -> list[Source]:
-        """Of a binding that is in force, by its text."""
+        """The sources of a binding that is in force, given as text."""
         if acl not in self._found:
             is_claimed = acl in self._holders or acl in self._suspensions
             is_by_hand = not (is_claimed or any(map(self._is_released, self.declared.get(acl, ()))))

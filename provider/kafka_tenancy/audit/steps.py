@@ -41,4 +41,4 @@ STEPS: Final[dict[str, list[str]]] = {
         "with `kafka-configs.sh` and `kafka-acls.sh`. Then `resume` it, to end the suspension.",
     ],
 }
-"""By a topic's `retire`, and for grants and logins."""
+"""The steps for a grant, for a login, and for each value of a topic's `retire`."""

@@ -107,7 +107,7 @@ def audit_text(audit: Audit) -> str:
 
 
 def _records(audit: Audit) -> Iterator[dict[str, Any]]:
-    """One for each grant or denial, so that a filter on any column works."""
+    """The CSV's records. Each grant or denial has its own, so that a filter on any column works."""
     fields = msgspec.structs.asdict
 
     def steps(key: str | None) -> str:

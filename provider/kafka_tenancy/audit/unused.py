@@ -50,7 +50,7 @@ class UnusedTopic(msgspec.Struct, frozen=True, kw_only=True):
     written: bool | None
     read: bool | None
     bytes: int | None
-    """Of all replicas on the brokers that are up."""
+    """The size of all replicas on the brokers that are up."""
     owner: str | None
     cost_center: str | None
     labels: tuple[str, ...]

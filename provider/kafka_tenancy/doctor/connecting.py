@@ -36,10 +36,10 @@ class _Route(NamedTuple):
 
 class Reached(NamedTuple):
     connection: Connection
-    """With only the bootstrap addresses that work."""
+    """The connection, with only the bootstrap addresses that work."""
     advertised: dict[int, Address]
     brokers: dict[int, LiveBroker]
-    """Those that took the login."""
+    """The brokers that took the login."""
 
 
 def _route(address: Address, context: ssl.SSLContext | None, connection: Connection) -> _Route:
@@ -58,7 +58,7 @@ def _route(address: Address, context: ssl.SSLContext | None, connection: Connect
 
 
 def _bootstrap_addresses(connection: Connection) -> list[Address]:
-    """Empty if they cannot be read, which the settings step reports."""
+    """The addresses, or none if they cannot be parsed, which the settings step reports."""
     with suppress(ValueError):
         urls = [urlsplit(f"//{server}") for server in parse_servers(connection.bootstrap_servers)]
         return [Address(url.hostname or "", url.port or _KAFKA_PORT) for url in urls]

@@ -18,11 +18,11 @@ NO_SETTINGS = "this login cannot read the brokers' settings"
 class DoctorContext:
     plan: Plan
     wanted: ObjectStates
-    """Of all the environment's stacks."""
+    """The objects of all the environment's stacks."""
     session: Session
     advertised: Mapping[int, Address]
     brokers: Mapping[int, LiveBroker]
-    """Those that can be reached, which is at least one."""
+    """The brokers that can be reached. There is at least one."""
 
     @property
     def environment(self) -> Environment:
@@ -38,12 +38,12 @@ class DoctorContext:
 
     @property
     def broker(self) -> int:
-        """The one to ask."""
+        """The id of the broker to ask."""
         return min(self.brokers)
 
     @property
     def settings(self) -> dict[int, dict[str, str | None]]:
-        """Of the brokers that show them."""
+        """The settings of each broker that shows them."""
         return {number: dict(each.settings) for number, each in self.brokers.items() if each.settings is not None}
 
     def how_to_set(self, setting: str) -> str:

@@ -48,7 +48,7 @@ def _on(resource: Resource, names: Iterable[str], *operations: Operation) -> set
 
 
 def _needs(context: DoctorContext) -> tuple[set[Permission], set[Permission]]:
-    """For a preview, and what an apply adds. docs/logins.md has the same grants."""
+    """The permissions that a preview needs, and those that an apply adds. docs/logins.md has the same grants."""
     service, cluster, ledger = context.service, [CLUSTER_NAME], [LEDGER_TOPIC]
     topics = {name_of(item): state for item, state in of_kind(context.wanted, Kind.TOPIC).items()}
     groups = values_by_resource(context.wanted, Kind.GROUP_SETTING)
@@ -70,7 +70,7 @@ def _has_ledger(context: DoctorContext) -> bool:
 
 
 def _grants(context: DoctorContext, lacking: Collection[Permission]) -> _Grants:
-    """By tenant's prefix, so that its next topic is covered too."""
+    """The grants to suggest. They name a tenant's prefix, so that its next topic is covered too."""
     tenants = context.plan.tenants.values()
     prefixes = {name: each.file.prefix for each in tenants for name in each.namespace.topics}
     # Where everyone is allowed by default, the first ACL on a prefix would close every topic under it.
@@ -111,7 +111,7 @@ def _commands(principal: str, grants: _Grants) -> Iterator[str]:
 
 
 def _denials(context: DoctorContext, principal: str, lacking: Collection[Permission]) -> list[str]:
-    """No grant outweighs these."""
+    """The DENY ACLs on what the login lacks, which no grant outweighs."""
     try:
         index = Authorizer(binding for binding in acls.read(context.session) if binding.permission == "deny")
     except ClusterError:
@@ -139,7 +139,7 @@ def _step(context: DoctorContext, name: str, lacking: Collection[Permission], st
 
 
 def _for_rehearsal(context: DoctorContext) -> str:
-    """A preview works without this, and then cannot tell which readers are live."""
+    """A remark on groups that the login may not describe. A preview then cannot tell which readers are live."""
     groups = [name for kind in (Kind.GROUP, Kind.GROUP_PREFIX) for name in names_of_kind(context.wanted, kind)]
     with suppress(ClusterError):
         if hidden := permissions.hidden_groups(context.session.wire, context.broker, groups):

@@ -22,12 +22,12 @@ from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.rules import findings_of
 
 OLDEST_PULUMI = (3, 125)
-"""The oldest that the tests have run on."""
+"""The oldest release that the tests have run on."""
 _PATHS_TRIED = 5
 
 
 def catalog(plan: Plan) -> Step:
-    """Only what would stop an apply. `check` has the warnings."""
+    """The catalog's errors, which would stop an apply. `check` has the warnings."""
     errors = [finding for finding in findings_of(plan) if finding.severity == "error"]
     return Step("catalog", counted(len(plan.tenants), "tenant"), errors)
 

@@ -39,10 +39,10 @@ class Answer(Question, frozen=True, kw_only=True):
     owner: str | None
     """The tenant that owns the topic."""
     labels: dict[str, str]
-    """The topic's."""
+    """The topic's labels."""
     quotas: dict[str, Winner | None]
     access: list[Permission]
-    """By Kafka's ACLs, and so without the clients that log in with IAM."""
+    """What Kafka's ACLs allow. Clients that log in with IAM are left out."""
     iam_access: list[PolicyStatement] = []
     overrides: list[Override] = []
     """The throttles and suspensions that bind the client. For a topic alone, all suspensions."""

@@ -38,7 +38,7 @@ class Access:
         return self._plain[resource]
 
     def names(self, resource: str, *operations: str) -> Iterator[str]:
-        """Those on which it has one of these operations, or `all`."""
+        """The names and patterns on which the principal has one of these operations, or `all`."""
         return (name for name, allowed in self.on(resource).items() if not allowed.isdisjoint(("all", *operations)))
 
     @cached_property

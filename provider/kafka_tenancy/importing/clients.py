@@ -17,7 +17,7 @@ class Client:
     principal: str
     evidence: Evidence
     styles: list[Style]
-    """Those that fit it best."""
+    """The styles that fit its bindings best."""
     granted: dict[Use, list[str]] = field(default_factory=lambda: {"read": [], "write": []})
     """The topics of other tenants that it may use."""
 

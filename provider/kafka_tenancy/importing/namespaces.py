@@ -111,7 +111,7 @@ class Sorter:
         return (cut for cut in cuts if cut.strip(SEPARATORS) and not self._stems.is_shared(cut))
 
     def _is_a_team(self, prefix: str, has_acl: bool, teams: Collection[str]) -> bool:
-        """Of one with no topic to declare. One stray name is no team, nor is `_shop-` a second one beside `shop.`."""
+        """Whether a prefix with no declared topic is a team. One stray name is not, nor is `_shop-` beside `shop.`."""
         return (has_acl or len(list(self._known.under(prefix))) > 1) and prefix.strip(SEPARATORS).lower() not in teams
 
     def _prefixes(self, stated: Collection[str]) -> set[str]:

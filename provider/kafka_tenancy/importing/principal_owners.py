@@ -88,7 +88,7 @@ class PrincipalOwners:
         return by_prefix or most_common(spans[0].owner for spans in found)
 
     def as_writer(self, access: Access) -> str | None:
-        """Without a look at what it reads, since teams read anyone's topics."""
+        """The principal's tenant, judged without what it reads, since teams read anyone's topics."""
         name = short_name(user_of(access.principal))
         return (
             self.stated(access.principal)

@@ -46,7 +46,7 @@ class Proposal:
     tenants: dict[str, Entry]
     remainder: Remainder
     notes: list[Finding]
-    """About the file of teams."""
+    """Warnings about the file of teams."""
 
 
 def _errors(plan: Plan) -> list[Finding]:
@@ -158,7 +158,7 @@ class _Proposer:
         return plain, plan, remainder
 
     def waivers(self, tenants: Collection[str], plan: Plan, survey: Survey) -> dict[str, dict[str, str]]:
-        """For what `check`, which sees no cluster, and `drift` would find, and did not before."""
+        """The waivers for what `check`, which sees no cluster, and `drift` would find, and did not before."""
 
         unwritable = {str(each) for each in survey.acls or () if binding_problem(each, survey.traits)}
 

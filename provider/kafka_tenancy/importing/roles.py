@@ -19,7 +19,7 @@ USES: tuple[Use, ...] = ("read", "write")
 _DESCRIBED: tuple[Style, ...] = ((), ("describe",), ("kafka-acls",))
 _WITH_CONFIGS: tuple[Style, ...] = ((), ("describe-configs",))
 USE_STYLES = [first + second for second in _WITH_CONFIGS for first in _DESCRIBED]
-"""All that differ in how they spell a use of topics, the plainest first."""
+"""The styles that differ in how they spell a use of topics, the plainest first."""
 _CREATED_STYLES: tuple[Style, ...] = ((), ("all-on-created",), ("each-on-created",))
 _GROUP_STYLES: tuple[Style, ...] = ((), ("describe-groups",), ("all-on-groups",))
 _TRANSACTION_STYLES: tuple[Style, ...] = ((), ("describe-transactions",), ("all-on-transactions",))
@@ -27,7 +27,7 @@ _TRANSACTION_STYLES: tuple[Style, ...] = ((), ("describe-transactions",), ("all-
 
 @cache
 def operations_of(resource: Resource, operation: Operation, style: Style, is_declared: bool = False) -> frozenset[str]:
-    """Those that stand for one operation of a role."""
+    """The ACL operations that stand for one operation of a role in this style."""
     binding = Binding("", operation, resource, "")
     spelt = spell_use(binding, style, is_declared) if resource == "topic" else spell_own(binding, style)
     return frozenset(each.operation for each in spelt)
@@ -109,7 +109,7 @@ class Evidence:
             yield style, (roles.covered + on_ids, -len(roles.creates))
 
     def best_styles(self) -> list[Style]:
-        """Those under which roles account for the most bindings, the shortest first."""
+        """The styles under which roles account for the most bindings, the shortest first."""
         scores = dict(self._other_styles())
         best = max(scores.values())
         fixed: Style = ("idempotent",) if self.is_idempotent else ()
@@ -121,7 +121,7 @@ class Evidence:
 
 
 def grant_styles(use: Use, live: set[str], is_declared: bool) -> list[Style]:
-    """Those under which a grant accounts for the most of these operations. None if there is no such grant."""
+    """The styles under which a grant accounts for the most of these operations. Empty if no grant fits."""
     fitting = {style: len(x) for style in USE_STYLES if (x := operations_of("topic", use, style, is_declared)) <= live}
     return [style for style, size in fitting.items() if size == max(fitting.values())]
 

@@ -26,7 +26,7 @@ class StreamsApplication(NamedTuple):
 
 
 def internal_topics(survey: Survey) -> set[str]:
-    """Those that are named as Streams names them, unless their writers could not make them again."""
+    """The topics that are named as Streams names them, unless their writers could not make them again."""
     names = [name for name in survey.topics if _INTERNAL.fullmatch(name)]
     allowed = [each for each in survey.acls or () if each.permission == "allow"] if names else []
     # Asked as one principal, since it does not matter who.
@@ -61,6 +61,6 @@ def _candidates(access: Access, ordinary: PrefixIndex[None]) -> Iterator[Streams
 
 
 def streams_applications(access: Iterable[Access], topics: Iterable[str]) -> dict[str, StreamsApplication]:
-    """By principal. `topics` are the cluster's, less the internal ones."""
+    """Each principal's Streams application. `topics` are the cluster's, less the internal ones."""
     ordinary = PrefixIndex(Span(name, False, None) for name in topics)
     return {each.principal: found for each in access if (found := next(_candidates(each, ordinary), None))}

@@ -88,7 +88,7 @@ class Teams:
                     yield Finding.error(here, rule, f"{message} '{inner.name}{'*' * inner.is_prefix}'. Keep one.")
 
     def yet_to_import(self, taken: Taken) -> "Teams":
-        """Without the teams that have a tenant, so that the same file serves a second run."""
+        """The teams that have no tenant yet, so that the same file serves a second run."""
         used = {name.lower() for name in taken.tenants}
         teams = Teams({name: team for name, team in self.by_name.items() if name.lower() not in used}, self.document)
         clashes = [

@@ -159,7 +159,7 @@ class _Drafter:
                         client.granted[use].append(pattern)
 
     def _usual_style(self, tenant: str) -> Style:
-        """The one that the most of its applications and grants can leave unsaid."""
+        """The style that the most of the tenant's applications and grants can leave unsaid."""
         of_clients = Counter(style for client in self._clients[tenant] for style in client.styles)
         of_grants = Counter(style for grant in self._grants[tenant] for style in grant.styles)
         # These would surprise whoever adds an application.
@@ -178,7 +178,7 @@ class _Drafter:
         }
 
     def _write_grants(self, space: Namespace, topics: Entry, usual: Style) -> list[Entry]:
-        """Those that fit beside their topic go there, and the rest are returned in the long form."""
+        """Writes the grants that fit beside their topic there, and returns the rest in the long form."""
         grantees: dict[tuple[str, Style | None], dict[str, list[str]]] = defaultdict(dict)
         for pattern, use, grantee, styles in self._grants[space.tenant]:
             style = None if use_words(usual) in styles else styles[0]

@@ -19,7 +19,7 @@ from kafka_tenancy.model.survey import Survey
 
 
 def _idle_half(whole: Binding, operations: Collection[str], activity: Activity) -> tuple[Operation, ...]:
-    """Of a principal that may both read and write, and does only one. Wider access is Streams' or an operator's."""
+    """The idle operations of one that may read and write, and does one. Wider access is Streams' or an operator's."""
     if not {"read", "write"} <= set(operations) <= {"read", "write", "create", "describe", "describe_configs"}:
         return ()
     done = {use.operation for use in activity.uses_of(whole)}
@@ -48,7 +48,7 @@ def _unused_of(access: Access, activity: Activity, of_connect: Collection[str]) 
 
 
 def unused_bindings(access: Iterable[Access], survey: Survey, activity: Activity) -> set[Binding]:
-    """Never a denial, a binding on the cluster, or an administrator's, which is kept for a bad day."""
+    """The bindings to leave out: never a denial, one on the cluster, or an administrator's, kept for a bad day."""
     of_connect = [name for three in storage_topics(survey.topics, survey).values() for name in three.values()]
     return {x for each in access if not each.is_operator for x in _unused_of(each, activity, of_connect)}
 

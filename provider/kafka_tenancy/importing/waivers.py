@@ -32,11 +32,11 @@ REASONS = {
     "undeclared-setting": "It had a setting at the import that no file can state",
     **dict.fromkeys(("connect-client-id", "client-id"), "Its clients ran with other client ids when it was imported"),
 }
-"""By rule of `check` or of `drift`. Any other finding is reported and not waived."""
+"""The reason that a waiver gives, by rule of `check` or of `drift`. Any other finding is reported and not waived."""
 
 
 def quoted_binding(finding: Finding) -> str:
-    """The one with which a `foreign-acl` starts."""
+    """The binding with which the message of a `foreign-acl` starts."""
     return re.split("' (?:reaches into|takes access|gives) ", finding.message)[0][1:]
 
 

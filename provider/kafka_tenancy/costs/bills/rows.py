@@ -14,7 +14,7 @@ from kafka_tenancy.model.phrases import visible
 
 MOST_ERRORS = 20
 MOST_KEPT = 100_000
-"""Of each thing that must stay in memory until a file's end."""
+"""The limit on each kind of thing that must stay in memory until a file's end."""
 _ITEM_TOTAL = re.compile(r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|totaal|totale):?", re.IGNORECASE)
 _TOTAL = re.compile(r"(?:\S+ )?(?:sub-?)?(?:totals?|sum|summe|gesamt|totaal|totale)(?: .*|:)?", re.IGNORECASE)
 

@@ -32,7 +32,7 @@ def _dates(start: str, end: str) -> list[str]:
 
 @lru_cache(1024)
 def _meaning(start: str, end: str) -> Hashable:
-    """Equal for dates that differ only in spelling or in a time of day that cannot change their period."""
+    """A key that is equal for dates that differ only in spelling, or in a time that cannot change their period."""
     days = ((each.get("day-first"), each.get("month-first")) for each in map(parse_date, _dates(start, end)))
     return parse_quarter(start) or (*days, bool(end) and is_after_midnight(start))
 
@@ -82,7 +82,7 @@ class Tally:
         return parse_quarter(row.start) or period_between(dates[0], end, is_after_midnight(row.start))
 
     def sums(self) -> Sums:
-        """By environment and period. Raises the file's problems, if it has any."""
+        """The amounts by environment and period. Raises the file's problems, if it has any."""
         sums: Sums = defaultdict(Decimal)
         for group in self._groups.values():
             try:

@@ -147,7 +147,7 @@ def _use(
 
 
 def _prices(line: BillLine, currency: Currency, window: Window, policy: Policy) -> dict[str, Fraction]:
-    """The days that the ledger has stand for the whole bill's."""
+    """Each price in cents for one unit and day. The days that the ledger has stand for the whole bill's."""
     months_a_day = line.period.in_months / window.period.days if policy.prices else 0
     return {name: each * 10**currency.decimals * months_a_day / PRICED[name] for name, each in policy.prices.items()}
 

@@ -40,7 +40,7 @@ class Stored(NamedTuple):
 class _Owner(NamedTuple):
     tenant: str
     cost_center: str | None = None
-    """Of a retained topic: the one that left it."""
+    """The cost center that left the topic behind, if it is retained."""
     since: datetime.date = ALWAYS.end
     """The first day on which it was retained all day."""
 
@@ -107,7 +107,7 @@ class Disk:
         return Stored(dict(found), dict(tiered))
 
     def _left_in_tiers(self, topic: Topic, last: Amounts, since: datetime.date, period: BillingPeriod) -> int:
-        """Brokers do not report it, so it is what the topic could fill, until its retention has passed."""
+        """A retained topic's tiered byte-days. Brokers report none, so it counts as full until its retention passes."""
         copies = topic.partitions * (topic.replication_factor or self._replicas)
         rate = last.get("produce", 0) * copies / max(copies, last.get("partitions", 0), 1)
         milliseconds = topic.whole_number("retention.ms")

@@ -10,7 +10,7 @@ from kafka_tenancy.model.dimensions import RATES
 
 WEIGHTED = (*RATES, "storage", "tiered", "partitions")
 PRICED = {"storage": 2**30, "tiered": 2**30, "partitions": 1}
-"""What can have a price for a month, and of how much."""
+"""The dimensions that can have a monthly price, each with the amount that the price is for."""
 PLATFORM = "(platform)"
 Storage = Literal["reserved", "disk"]
 Bearer = Literal["spread", "platform"]
@@ -59,13 +59,13 @@ class Policy:
 
     @property
     def dimensions(self) -> set[str]:
-        """All that count."""
+        """The dimensions that have a price or a weight."""
         priced = {each for name, price in self.prices.items() if price for each in self.together_with(name)}
         return priced.union(*(pool.dimensions for pool in self.pools))
 
     @property
     def pools(self) -> Iterator[Pool]:
-        """Of what is left of the bill after the prices."""
+        """The pools that split what is left of the bill after the prices."""
         groups = [(self.together_with(name), share) for name, share in self.shares.items()]
         for dimensions, share in groups or [(RATES, Fraction(1))]:
             for is_measured, part in ((False, 1 - self.measured), (True, self.measured)):

@@ -28,7 +28,7 @@ def _of_owner(topics: Mapping[str, Topic], rates: Mapping[str, float], replicas:
 
 
 def topics_in(states: ObjectStates) -> defaultdict[str, dict[str, Topic]]:
-    """By tenant."""
+    """The topics among these objects, by tenant and name."""
     settings = values_by_resource(states, Kind.SETTING)
     owned: defaultdict[str, dict[str, Topic]] = defaultdict(dict)
     for item, state in of_kind(states, Kind.TOPIC).items():
@@ -53,7 +53,7 @@ def _of_another_repo(record: Record, replicas: int) -> dict[str, Weights]:
 
 @once_per_plan
 def topic_weights(plan: Plan) -> dict[str, Weights]:
-    """By tenant. Its rates go to the topics that it writes and reads, whoever owns them, and the rest to its own."""
+    """Each tenant's weights. Rates go to the topics that it writes and reads, and the rest to those that it owns."""
     replicas, rates, used = plan.environment.replicas, topic_rates(plan), topics_used(plan)
     found: dict[str, Weights] = {}
     for record in plan.context.ledger or ():
@@ -62,7 +62,7 @@ def topic_weights(plan: Plan) -> dict[str, Weights]:
 
 
 def by_topic(cents: Cents, shares: Itemised, weights: Weights) -> dict[str, Cents]:
-    """One payer's charge. Each of its parts is rounded by itself, so that each adds up."""
+    """One payer's charge, divided among topics. Each of its parts is rounded by itself, so that each adds up."""
     columns: list[dict[str, int]] = []
     for part, total in zip(PARTS, cents, strict=True):
         exact: dict[str, Fraction] = defaultdict(Fraction)

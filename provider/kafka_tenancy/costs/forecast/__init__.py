@@ -29,7 +29,7 @@ from kafka_tenancy.model.objects import Kind, of_kind
 from kafka_tenancy.model.quotas import CLIENT_KEYS
 
 SECONDS = 15
-"""For all queries of a command."""
+"""The time that all queries of a command may take together."""
 
 
 def _without(sides: QuotaSides, keys: set[str]) -> QuotaSides:
@@ -106,7 +106,7 @@ class ThrottlingForecast:
 
 
 def forecast_for(folder: Path, name: str) -> ThrottlingForecast:
-    """For an environment of this catalog. Its file is read only once something is lowered."""
+    """The forecast for an environment of this catalog. Its file is read only once something is lowered."""
 
     def environment() -> Environment:
         written = Written(read_files(folder, "environments", {}, []), {}, {})

@@ -133,7 +133,7 @@ class QuotaChange:
         return dict(found)
 
     def meters(self) -> set[MetricClient]:
-        """Those that counted the traffic of the tightened buckets."""
+        """The meters that counted the traffic of the tightened buckets."""
         found = set()
         for user, client_id in self._clients:
             moves = self._moves((user, client_id))

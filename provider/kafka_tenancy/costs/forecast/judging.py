@@ -66,7 +66,7 @@ def replay(meters: Meters, clients: Collection[MetricClient], limit: float) -> R
 
 
 class Forecast:
-    """Of one quota key. Peaks are cheap and settle most buckets; only the rest have their samples read."""
+    """The forecast for one quota key. Peaks are cheap and settle most buckets; only the rest have samples read."""
 
     def __init__(self, change: QuotaChange, meters: Meters) -> None:
         self._change, self._meters, self._asked = change, meters, change.meters()

@@ -15,7 +15,7 @@ from kafka_tenancy.model.dimensions import label_of
 from kafka_tenancy.model.quotas import ANY_OTHER
 
 _SILENT_STEPS = 3
-"""Of five minutes each: as long as a broker's restart may take."""
+"""How many steps of five minutes may lack data: as long as a broker's restart may take."""
 
 
 def _user_pattern(user: str) -> str:
@@ -32,7 +32,7 @@ def _id_pattern(client_id: str) -> str:
 
 
 def _matcher(label: str, names: Collection[str], named: Collection[str]) -> str:
-    """For these names. ANY_OTHER is all but the `named`."""
+    """A label matcher for these names. ANY_OTHER is all but the `named`."""
     pattern, operator = _user_pattern if label == "user" else _id_pattern, "=~"
     if ANY_OTHER in names:
         operator, names = "!~", {*named, ""} - set(names)
@@ -41,7 +41,7 @@ def _matcher(label: str, names: Collection[str], named: Collection[str]) -> str:
 
 @dataclass(frozen=True)
 class Meters:
-    """Those of one quota key."""
+    """Last week's meters of one quota key."""
 
     source: TimedPrometheus
     readings: Readings

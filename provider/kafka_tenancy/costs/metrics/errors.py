@@ -7,8 +7,8 @@ class PrometheusError(TenancyError):
     def __init__(self, brief: str, message: str | None = None) -> None:
         super().__init__(message or brief)
         self.brief = brief
-        """Holds neither the address nor what was answered, so it may be published."""
+        """A short reason that holds neither the address nor the answer, so it may be published."""
 
 
 class QueryTooLargeError(PrometheusError):
-    """A shorter time may pass."""
+    """The server refused a query for its size. The same query over a shorter time may pass."""

@@ -51,13 +51,13 @@ class Login:
 
     @property
     def advice(self) -> str:
-        """For a query that was denied."""
+        """What to do about a query that was denied."""
         if self._region:
             return f"Check that the workspace is in {self._region}, and that this AWS login has aps:QueryMetrics on it."
         return f"{HOW_TO_LOG_IN} Mimir also needs prometheus.org_id, and Amazon's service prometheus.aws_region."
 
     def add_to(self, request: Request) -> None:
-        """None of these headers follows a redirect."""
+        """Adds the login's headers, none of which follows a redirect."""
         headers = self._headers | ({"content-type": "application/x-www-form-urlencoded"} if request.data else {})
         for name, value in (self._signed(request, headers, self._region) if self._region else headers).items():
             request.add_unredirected_header(name, value)

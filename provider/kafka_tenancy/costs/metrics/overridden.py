@@ -9,7 +9,7 @@ from kafka_tenancy.plan.desired import Plan
 
 
 def overridden(plan: Plan, owners: ClientOwners, slow: Iterable[MetricClient]) -> dict[str, str]:
-    """A sentence for each such tenant. `slow` are the meters that count as the slow lane's."""
+    """A sentence for each tenant that an override held back. `slow` are the meters that count as the slow lane's."""
     found: dict[str, str] = {}
     users = {
         client.settings.user: name

@@ -21,7 +21,7 @@ _DELAY_SHOWN_MILLISECONDS = 60_000
 
 
 def _peaks(readings: Readings, meter: Meter, steps: set[int]) -> dict[MetricClient, dict[int, Peaks]]:
-    """By client and step. Steps with no traffic are left out."""
+    """The brokers' highest readings, by client and step. Steps with no traffic are left out."""
     window = readings.period.step_milliseconds + _DELAY_SHOWN_MILLISECONDS
     each, by = f"(max_over_time({readings.rate(meter)}[{window}ms]) > 0)", readings.by
     busiest = readings.by_client(f"max {by} {each}")

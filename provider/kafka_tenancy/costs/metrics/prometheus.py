@@ -141,7 +141,7 @@ class TimedPrometheus(Prometheus):
         self._too_late = f"Prometheus's answers took more than {seconds:g} s"
 
     def seconds_left(self) -> float:
-        """Raises once there are none."""
+        """The seconds until the deadline. Raises PrometheusError after it."""
         if (left := self._deadline - time.monotonic()) <= 0:
             raise PrometheusError(self._too_late)
         return left

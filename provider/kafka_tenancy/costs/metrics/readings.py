@@ -32,7 +32,7 @@ MOST_SAMPLES = 50_000_000
 """The default of Prometheus's --query.max-samples."""
 LOOKS_PER_STEP = 10
 _SAMPLES_PER_STEP = 4 * LOOKS_PER_STEP
-"""For each series. A subquery holds a look twice, as it was read and as it was filtered. The rest is room to spare."""
+"""The samples that one series takes. A subquery holds each look twice, read and filtered. The rest is spare."""
 
 
 @dataclass(frozen=True)
@@ -120,16 +120,16 @@ class Readings:
         return self._in_parts(ask)
 
     def one_of_meters(self, query: str, size: int | None = None) -> Steps:
-        """For a query that gives one series."""
+        """The answer to a query that gives one series, and may read every client's."""
         found = self._in_parts(lambda part: self.source.over(query, self.period, part), size)
         return {step: value for _, steps in found for step, value in steps.items() if math.isfinite(value)}
 
     def one(self, query: str) -> Steps:
-        """For a query that gives one series and reads only a few of each broker, so that all steps fit at once."""
+        """The answer to a query that gives one series and reads a few of each broker, so that all steps fit at once."""
         return self.one_of_meters(query, self.period.steps)
 
     def by_client(self, query: str, combine: Callable[[float, float], float] = max) -> dict[MetricClient, Steps]:
-        """For a query of one meter, grouped with `by`. `combine` joins a client's values under two spellings."""
+        """The answer to a query that is grouped with `by`. `combine` joins a client's values under two spellings."""
         found: dict[MetricClient, Steps] = defaultdict(dict)
         for labels, values in self._in_parts(lambda part: self.source.over(query, self.period, part)):
             steps = {step: value for step, value in values.items() if math.isfinite(value)}
@@ -154,7 +154,7 @@ class Readings:
         return self.one(lacking(idle)) and self.one_of_meters(lacking(idle, *map(self.rate, METERS)))
 
     def without(self, *labels: str) -> str:
-        """Like `by`, but it keeps any label that only quota metrics have. It also drops these."""
+        """Groups as `by` does, but keeps any label that only quota metrics have. It also drops `labels`."""
         scraped = self._exporter[1] - set(self.client_labels)
         return f"without ({', '.join(sorted({'resource', *scraped, *labels}))})"
 

@@ -16,7 +16,7 @@ _SAME_SKEW = 1.1
 
 
 class Peaks(NamedTuple):
-    """From each broker's highest reading of a bucket in one step."""
+    """A bucket's traffic in one step, taken from each broker's highest reading."""
 
     busiest: float
     two_busiest: float
@@ -26,14 +26,14 @@ class Peaks(NamedTuple):
 
 class Bucket(NamedTuple):
     limit: float
-    """On each broker."""
+    """The quota on each broker."""
     reserved: float
     peaks: Mapping[int, Peaks]
     throttled: Mapping[int, float]
     """The share of each step in which it was throttled."""
 
     def throttled_steps(self) -> tuple[list[int], list[int]]:
-        """Those below the reservation, and those above. A step under an earlier, lower limit is in neither."""
+        """The steps throttled below the reservation, and those above. One under an older, lower limit is in neither."""
         at_limit, above = [], set()
         for step in self.throttled:
             if (peaks := self.peaks.get(step)) and peaks.busiest >= AT_LIMIT * self.limit:

@@ -60,7 +60,7 @@ def _made_of(books: Books, periods: list[BillingPeriod], when: str) -> Table:
 
 
 def _trend(books: Books) -> Chart:
-    """By the finest grouping of which a few colors can tell most."""
+    """A chart of the periods, by the finest grouping whose few largest members make up most of the cost."""
     shown, colors = books.periods[:_MOST_COLUMNS][::-1], charts.COLORS
     groupings = [(_title(level), books.by(level)) for level in _levels(books)]
     for title, sums in [*groupings, ("Environment", books.by_environment)]:  # noqa: B007

@@ -5,6 +5,15 @@ knows, such as a prefix. Each of those is a kind. An object has a key, like `top
 tenant and values. A spec is the inputs of one Pulumi resource, and flattens to a map from keys to states. Three such
 maps are compared: wanted (by the files), held (by the claim's record in the ledger) and live (on the brokers).
 
+Read `protocol.py` first. `run.py` takes Pulumi's calls through its steps, and the rest serves one step each:
+
+- Judging, in `verdict.py`, sets a request (`specs`, `standing`) against other claims (`neighbours`, `conflicts`,
+  `capacity`), existing names (`adoption`, `ownership`, `live_owners`) and `passwords`, `consent`, `lockout` and
+  `unsupported`. `holdback` sets the refused tenants aside.
+- Recording is `records`, with `reservations` and `history` for bills.
+- Writing is `writing` and `batches`. Removing is `dropping` and `settlement`.
+- Beside the protocol, `overrides` and `fence` serve `throttle` and `suspend`. `holders` and `tables` list claims.
+
 Connectors and delivered secrets have no Pulumi resource. A worker or a store may be down for any length of time, and a
 failed resource would keep Pulumi from deleting the claim's old copy, and so from revoking anything. The claim is
 replaced while a worker that answers differs, or a secret is due. A connector's state is its address and a digest, and

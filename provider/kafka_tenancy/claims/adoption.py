@@ -133,7 +133,7 @@ class Adoption:
         return is_theirs and (not ours or not ours.reservation or ours.reservation.cost_center == owner.name.text)
 
     def _is_ours(self, item: ObjectKey, ours: ObjectState) -> bool:
-        """Of an object that exists."""
+        """Whether an object that exists is ours to have without `adopt`."""
         if not (source := self.sources.get(item)):
             return False
         kind, has_left = kind_of(item), bool(source.retained)

@@ -20,6 +20,8 @@ from kafka_tenancy.model.topics import same_setting
 
 @dataclass(frozen=True)
 class AdoptionNotes:
+    """Words what `Adoption` has found. Its fields are that class's."""
+
     request: ClaimRequest
     new: ObjectStates
     foreign: Mapping[ObjectKey, str]

@@ -25,7 +25,7 @@ class Batches:
         self.written: set[ObjectKey] = set()
 
     def write(self, states: ObjectStates) -> None:
-        """Without `holds_back`, or if the object is the platform's, a rejection raises."""
+        """Write phase by phase. A rejection raises without `holds_back`, or if the object is the platform's."""
         phases: dict[Phase, dict[ObjectKey, ObjectStates]] = defaultdict(lambda: defaultdict(dict))
         for item, state in states.items():
             phases[ON_CLUSTER[kind_of(item)].phase(item)][unit_of(item)][item] = state

@@ -19,12 +19,12 @@ FENCE = Claimant(
 
 
 def is_of_first_release(record: Record) -> bool:
-    """Or of a later one that has had nothing to write since the upgrade."""
+    """Whether the first release wrote it last. Its stack may have been upgraded, and had nothing to write since."""
     return not record.revision
 
 
 def marked(record: Record, items: set[ObjectKey]) -> Record:
-    """With just these of its quota keys marked. `deletable` means nothing else on a quota."""
+    """The record with just these of its quota keys marked. `deletable` means nothing else on a quota."""
     quotas = {item: replace(state, deletable=item in items) for item, state in of_kind(record.held, Kind.QUOTA).items()}
     return replace(record, held=record.held | quotas)
 

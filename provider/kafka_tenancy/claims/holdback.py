@@ -35,6 +35,8 @@ def _binding(item: ObjectKey) -> Binding | None:
 
 @dataclass(frozen=True)
 class Holdback:
+    """Works out from the refusals which objects stay as they are, and what is left of the request."""
+
     asked: ClaimRequest
     before: ObjectStates
     """What the stack wanted until now."""

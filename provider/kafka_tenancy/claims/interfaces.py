@@ -35,19 +35,19 @@ class Cluster(Protocol):
     def topic_names(self) -> set[str]: ...
 
     def existing_topics(self, names: Collection[str]) -> set[str]:
-        """Those of the names that exist. Raises for a topic that the login may not see."""
+        """The given topics that exist. Raises for a topic that the login may not see."""
 
     def listing(self, kind: Kind) -> ObjectStates:
         """All ACLs, quotas, credentials or broker limits, whoever made them."""
 
     def live(self, states: ObjectStates) -> ObjectStates:
-        """Those of the objects that exist, as they are."""
+        """The given objects that exist, as they are."""
 
     def drifted(self, states: ObjectStates) -> list[ObjectKey]:
-        """Those of the objects that do not exist, or have other values."""
+        """The given objects that do not exist, or have other values."""
 
     def missing(self, states: ObjectStates) -> list[ObjectKey]:
-        """Those of the objects that do not exist, read afresh."""
+        """The given objects that do not exist, read afresh."""
 
     def refusals(self, claim: str, held: ObjectStates, wanted: ObjectStates, live: ObjectStates) -> list[Refusal]:
         """What the brokers would refuse or ignore. `live` has the wanted topics that exist."""

@@ -59,7 +59,7 @@ def deployer_lockouts(added: Collection[Binding], removed: Collection[Binding], 
 
 
 def own_password(held: ObjectStates, wanted: ObjectStates, user: str | None) -> Iterator[str]:
-    """For a deployer that is also one of its own stack's applications."""
+    """Warns a deployer that is also one of its own stack's applications, if its password changes or goes."""
     for item, before in of_kind(held, Kind.CREDENTIAL).items():
         name, mechanism = split_credential(item)
         if name == user and (item not in wanted or wanted[item].value != before.value):
@@ -89,7 +89,7 @@ def closed_to_deployer(
     user: str | None,
     on_msk: bool = False,
 ) -> Iterator[str]:
-    """The same for what the deployer works on: the cluster, the ledger, and topics that may not exist yet."""
+    """On an open cluster, a first ACL on the cluster, the ledger or a wanted topic can shut the deployer out."""
     needs = {
         "the cluster": ("cluster", CLUSTER_NAME, _ON_CLUSTER),
         LEDGER_TOPIC: ("topic", LEDGER_TOPIC, _ON_LEDGER),
@@ -128,7 +128,7 @@ def left_open(bindings: Collection[Binding]) -> Iterator[str]:
 def msk_warnings(
     added: Collection[Binding], live: Collection[Binding], topics: Collection[str], login: Connection, has_logins: bool
 ) -> Iterator[str]:
-    """The same warnings for MSK. ACLs cannot touch a deployer that logs in with IAM."""
+    """Warns of a locked-out deployer and of an open cluster on MSK. No ACL touches a deployer that uses IAM."""
     if not login.uses_iam:
         yield from closed_to_deployer(added, live, topics, login.user, on_msk=True)
     if has_logins or not login.uses_iam:

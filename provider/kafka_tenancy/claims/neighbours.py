@@ -35,7 +35,7 @@ class Neighbours:
         return (theirs.owner, theirs.project) == (ours.owner, ours.project)
 
     def is_sibling(self, record: Record) -> bool:
-        """Such as `prod.payments` beside `prod`: they read the same files."""
+        """Whether that claim is of the same project and environment, as `prod.payments` is beside `prod`."""
         return self.is_same_project(record) and record.claimant.environment == self.request.claimant.environment
 
     def reads_same_files(self, record: Record) -> bool:

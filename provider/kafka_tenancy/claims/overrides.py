@@ -58,7 +58,7 @@ def displaces(override: Override, item: ObjectKey) -> bool:
 
 
 def unbound_principals(override: Override, states: ObjectStates) -> list[str]:
-    """Those that its target has among these objects, and did not have when the override began."""
+    """The principals that the override's target has among these objects, and did not have when it began."""
     if not override.users:
         keys = {split_quota(item)[1] for item in override.objects}
         others = (split_quota(item) for item in of_kind(states, Kind.QUOTA) if item not in override.objects)
@@ -120,7 +120,7 @@ class Overrides:
         return any(each in self.objects for each in (item, *_hiding(item)))
 
     def displaces(self, item: ObjectKey) -> bool:
-        """As `decides`, with what an override that is starting or ending may have changed."""
+        """Whether any override may have changed the object. Unlike in `decides`, one that is ending counts."""
         return any(displaces(each, item) for each in self.entries.values())
 
     def displaced(self, live: Iterable[ObjectKey] = ()) -> set[ObjectKey]:
@@ -130,7 +130,7 @@ class Overrides:
         return known.union(filter(self.displaces, others)) if self.entries else set()
 
     def beneath(self, item: ObjectKey) -> str | None:
-        """Without overrides: what a claim wants, or else what a merge left, or else what was there before."""
+        """The value without overrides: what a claim wants, or else what a merge left, or else what it was before."""
         for record in self.records.values():
             if item in record.held and item not in record.leaving:
                 return record.held[item].value

@@ -34,6 +34,8 @@ def _rotations(states: ObjectStates, source: str) -> dict[str, int]:
 
 @dataclass(frozen=True)
 class Passwords:
+    """Finds the origin of each wanted password, and the rotations that it must not go back to."""
+
     adoption: Adoption
     prior: PriorClaim | None
 
@@ -68,14 +70,14 @@ class Passwords:
 
     @cached_property
     def _retired_below(self) -> dict[str, int]:
-        """By user, from the ledger and the state, so that either can be lost."""
+        """The rotation below which each user's passwords are retired. Either the ledger or the state may be lost."""
         adoption, prior = self.adoption, self.prior
         records = [adoption.record, *adoption.neighbours.records]
         return _highest([*(record.rotations for record in records), prior.rotations if prior else {}])
 
     @cached_property
     def _reached(self) -> dict[str, int]:
-        """By user: the highest rotation that was generated. During an overlap, the one before is not retired yet."""
+        """Each user's highest rotation that was generated. During an overlap, the one before is not retired yet."""
         adoption = self.adoption
         held = [self.prior.request.wanted] if self.prior else []
         for record in (adoption.record, *adoption.neighbours.records):

@@ -50,7 +50,7 @@ class Progress:
             self.checks.pop(0)()
 
     def unapplied(self, states: ObjectStates) -> set[ObjectKey]:
-        """Those of the objects that are frozen, or that could not be written."""
+        """The given objects that are frozen, or that could not be written."""
         if not self.stuck:
             return set()
         frozen, failed = self.frozen, {unit_of(each.item) for each in self.stuck if each.item}

@@ -14,7 +14,7 @@ from kafka_tenancy.model.topics import TIERING
 def reserved(
     states: ObjectStates, now: datetime.datetime, tiered: Mapping[str, int | None]
 ) -> dict[str, ReservationChange]:
-    """By tenant. The states show who has tiered topics, and `tiered` how large those get, if that is known."""
+    """What each tenant reserves. The states show who has tiered topics, and `tiered` their size, if it is known."""
     storage, partitions = amounts(states, "storage"), amounts(states, "partitions")
     switches = (state for item, state in of_kind(states, Kind.SETTING).items() if item.endswith(f" {TIERING}"))
     with_tiers = {state.tenant for state in switches if state.value.lower() == "true"}

@@ -18,6 +18,8 @@ from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectStates, kind_of, 
 
 @dataclass(frozen=True)
 class Settlement:
+    """Sorts what a record is `leaving` by what the other claims want. It removes nothing itself."""
+
     record: Record
     others: Sequence[Record]
     waiting: Set[str] = frozenset()

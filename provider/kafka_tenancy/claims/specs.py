@@ -38,7 +38,7 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True):
         raise NotImplementedError
 
     def observed(self, live: Live) -> Self:
-        """Itself as the cluster has it: what is missing is left out, and values are the live ones."""
+        """The spec as the cluster has it: what is missing is left out, and values are the live ones."""
         return self
 
     def _names(self, kind: Kind, names: list[str]) -> ObjectStates:
@@ -53,7 +53,7 @@ class Credential(msgspec.Struct, frozen=True, kw_only=True):
 def credentials_of(
     mechanism: ScramMechanism, rotation: int, supplied: bool, keep_previous: bool
 ) -> dict[str, Credential]:
-    """One user's. Kafka keeps one password for each mechanism, so an overlap takes both mechanisms."""
+    """One user's credentials. Kafka keeps one password for each mechanism, so an overlap takes both mechanisms."""
     credentials: dict[str, Credential] = {
         mechanism: Credential(rotation=rotation, source="supplied" if supplied else "generated")
     }

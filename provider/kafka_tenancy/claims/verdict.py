@@ -140,7 +140,7 @@ def _refuse_copy(standing: Standing) -> None:
 
 
 def judge(standing: Standing, cluster: Cluster, holds_back: bool, of_workers: Sequence[Refusal] = ()) -> Verdict:
-    """With `holds_back`, a tenant that is refused is set aside. Raises RefusedError for what stops everyone."""
+    """Raises RefusedError for what stops everyone. With `holds_back`, a refused tenant is only set aside."""
     _refuse_copy(standing)
     request = standing.request
     flaws = [Refusal(each.message, each.tenant, each.item, not each.item, each.place) for each in request.flaws]

@@ -68,7 +68,7 @@ def _existing(session: Session, bindings: Collection[Binding]) -> set[Binding]:
 
 
 def _fields(binding: Binding) -> tuple[int, str, int, str, str, int, int]:
-    """In the order of a creation and of a filter. With all seven set, a filter matches this one binding."""
+    """A binding's fields, in the protocol's order. With all seven set, a filter matches this one binding."""
     return (
         _RESOURCE_CODES[binding.resource],
         binding.name,
@@ -87,7 +87,7 @@ def _check(call: Call, bindings: list[Binding], results: list[Any]) -> None:
 
 @retry_transient
 def _create(session: Session, bindings: list[Binding]) -> None:
-    """Not through librdkafka, which has no name for two_phase_commit."""
+    """kafka-python sends this, since librdkafka has no name for two_phase_commit."""
     call = Call("create ACLs", "ALTER on the cluster")
     _check(call, bindings, session.wire.send(call, CreateAclsRequest(creations=list(map(_fields, bindings)))).results)
 
@@ -100,7 +100,7 @@ def _delete(session: Session, bindings: list[Binding]) -> None:
 
 
 def _in_steps(session: Session, bindings: Collection[Binding], first: str) -> list[list[Binding]]:
-    """Those with the permission `first` lead. Only KRaft keeps the order within a request, and from one to the next."""
+    """Bindings with the permission `first` lead. Only KRaft keeps the order within and between requests."""
     leading = [binding for binding in bindings if binding.permission == first]
     rest = [binding for binding in bindings if binding.permission != first]
     return [step for step in ([leading, rest] if session.wire.on_zookeeper else [leading + rest]) if step]

@@ -15,7 +15,7 @@ def _all_settings(session: Session, level: configs.Level, name: str, broker: int
 
 @retry_transient
 def traits(session: Session) -> BrokerTraits:
-    """Of a broker that is up and has caught up. During a rolling upgrade, the others may differ."""
+    """The release and settings of a broker that has caught up. During a rolling upgrade, the others may differ."""
     session.reads.expect_changes()
     broker = session.reads.broker()
     answer = session.wire.api_versions(Call("ask what the cluster offers", "a login"), broker)

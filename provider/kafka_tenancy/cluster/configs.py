@@ -66,7 +66,7 @@ _describe = retry_transient(_describe_once)
 
 
 def read(session: Session, level: Level, keys: Mapping[str, list[str] | None]) -> dict[str, dict[str, str]]:
-    """Of each resource's listed keys, or with None of all, those that are set at this level."""
+    """The settings that each resource has at this level, among its listed keys. None asks for all."""
     return {
         result.resource_name: {
             entry.name: entry.value for entry in result.configs if entry.config_source == level.source
@@ -108,7 +108,7 @@ def configured_on(session: Session, broker: int) -> dict[str, str | None]:
 
 @retry_transient
 def configured_on_any(session: Session) -> dict[str, str | None]:
-    """The same of a broker that is up and has caught up."""
+    """All that is set on some broker that is up and has caught up."""
     session.reads.expect_changes()
     return _configured_on(session, session.reads.broker())
 

@@ -114,7 +114,7 @@ def describe(session: Session, broker: int, listed: list[Any]) -> Groups:
 
 @retry_transient
 def members(session: Session, broker: int, is_watched: Callable[[str], bool]) -> Groups:
-    """Of Connect's groups and the watched ones, those that this broker coordinates and that are not empty."""
+    """The members of Connect's groups and of the watched ones, as far as this broker coordinates them."""
     listed = [
         group
         for group in coordinated_by(session, broker)

@@ -82,7 +82,7 @@ def _write_topics(session: Session, states: ObjectStates) -> None:
 
 
 def _write_settings(session: Session, states: ObjectStates) -> None:
-    """Those whose topic is in the batch are written with it."""
+    """A setting whose topic is in the batch is written with that topic, and not here."""
     settings, written = values_by_resource(states, Kind.SETTING), set(names_of_kind(states, Kind.TOPIC))
     configs.change(session, configs.TOPIC, {name: values for name, values in settings.items() if name not in written})
 

@@ -80,11 +80,11 @@ class Ledger:
         """How many it has, as of the last read. 0 while it does not exist."""
 
     def records(self) -> dict[str, Record]:
-        """By claim key."""
+        """Each claim's record, by its key."""
         return unfenced(self.entries(CLAIM, Record))
 
     def moves(self) -> dict[str, Moves]:
-        """By claim key."""
+        """Each claim's unfinished reassignments, by its key."""
         return self.entries(MOVES, Moves)
 
     def overrides(self) -> Overrides:

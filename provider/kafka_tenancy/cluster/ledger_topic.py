@@ -158,7 +158,7 @@ def ensure(session: Session) -> None:
 
 
 def expected(session: Session) -> Room:
-    """Of the topic that `ensure` would make. A login that may not create it is told nothing, and hopes for the best."""
+    """The room in the topic that `ensure` would make. If the login may not create it, the best is assumed."""
     topic, _ = _negotiate(session, validate_only=True)
     if _LIMIT in topic.config:
         return Room.of(topic.config)

@@ -139,11 +139,11 @@ class MskSecrets:
             page = {"NextToken": answer["NextToken"]}
 
     def associated(self) -> list[Secret]:
-        """Those that MSK can read."""
+        """The cluster's secrets that MSK can read."""
         return [each for each in _each(self.describe, self.associated_arns()) if each and not each.is_deleted]
 
     def others(self, arns: Iterable[str]) -> list[Secret]:
-        """Of these secrets, the ones whose names are not like ours."""
+        """The given secrets whose names are not like ours."""
         unlike_ours = (arn for arn in arns if f":secret:{self.prefix}" not in arn)
         return [each for each in _each(self.describe, unlike_ours) if each and not each.is_deleted]
 

@@ -33,7 +33,7 @@ LISTED_BY: dict[Kind, tuple[str, Any]] = {
 
 
 def look_up(session: Session, states: ObjectStates) -> ObjectStates:
-    """Of the kinds that are read by key, those of the objects that exist."""
+    """The given objects that exist, among the kinds that are read by key."""
     return {
         item: state
         for kind, calls in CALLS.items()
@@ -82,7 +82,7 @@ class Snapshot:
             return self._listings[kind]
 
     def live(self, states: ObjectStates) -> ObjectStates:
-        """Those of the objects that exist, as they are. A setting is looked for only if its topic is given."""
+        """The given objects that exist, as they are. A setting is looked for only if its topic is given."""
         live = self._topics(states) | look_up(self._session, states)
         for kind in _LISTINGS:
             if wanted := of_kind(states, kind):
@@ -91,7 +91,7 @@ class Snapshot:
         return live
 
     def surroundings(self, states: ObjectStates) -> ObjectStates:
-        """As `live`, and every other object of the kinds that are listed whole."""
+        """The given objects that exist, and every other object of their kinds, where those are listed whole."""
         listings = [self.listing(kind) for kind in _LISTINGS if of_kind(states, kind)]
         listed = {item: state for listing in listings for item, state in listing.items()}
         return self._topics(states) | look_up(self._session, states) | listed
@@ -135,7 +135,7 @@ class Snapshot:
         }
 
     def _replication_factors(self, layouts: dict[str, topics.Layout], wanted: dict[str, int | None]) -> dict[str, int]:
-        """Of each topic: that of a partition which differs from the wanted one, if any does."""
+        """Each topic's replication factor. If partitions disagree, one that is not as wanted counts."""
 
         def factors(moving: dict[tuple[str, int], list[int]]) -> dict[str, int]:
             return {
@@ -153,7 +153,7 @@ class Snapshot:
 
 
 def missing(session: Session, states: ObjectStates, unread: Snapshot | None = None) -> list[ObjectKey]:
-    """Those that do not exist, by a broker that has caught up with every write until now."""
+    """The given objects that do not exist, by a broker that has caught up with every write until now."""
     session.reads.expect_changes()
     return sorted(states.keys() - (unread or Snapshot(session)).live(states).keys())
 

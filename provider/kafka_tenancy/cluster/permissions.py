@@ -76,7 +76,7 @@ def _denied(wire: Wire, broker: int, operation: str, needs: list[Permission]) ->
 
 
 def hidden_groups(wire: Wire, broker: int, names: Collection[str]) -> list[str]:
-    """Those that the login may not describe. Any broker tells, since it authorizes before it looks for the group."""
+    """The groups that the login may not describe. Any broker tells, since it authorizes before it looks."""
     requests = (
         DescribeGroupsRequest(groups=batch, include_authorized_operations=False, max_version=5)
         for batch in batches(names, _A_REQUEST)

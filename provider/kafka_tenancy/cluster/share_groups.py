@@ -22,7 +22,7 @@ class DescribeShareGroupOffsetsResponse(ApiMessage, load_json=messages):  # type
 
 
 class StreamsGroupDescribeRequest(ApiMessage, load_json=messages):  # type: ignore[misc, call-arg]
-    """For applications with group.protocol=streams."""
+    """Describes the groups of applications that set group.protocol=streams."""
 
 
 class StreamsGroupDescribeResponse(ApiMessage, load_json=messages):  # type: ignore[misc, call-arg]

@@ -95,7 +95,7 @@ def _denies_by_default(session: Session, broker: int, bindings: Collection[Bindi
 
 
 def open_brokers(session: Session, survey: Survey) -> frozenset[int]:
-    """Those that let everyone use a resource that has no ACL."""
+    """The brokers that let everyone use a resource that has no ACL."""
     return frozenset(
         broker
         for broker, settings in survey.brokers.items()

@@ -50,7 +50,7 @@ def _partitions(session: Session, topics: Collection[str]) -> dict[str, list[Any
 
 
 def describe(session: Session, topics: Collection[str]) -> dict[str, Layout]:
-    """Those that exist. Asking by name is the only way to tell denied from absent."""
+    """The given topics that exist. Asking by name is the only way to tell denied from absent."""
     return {
         name: [
             LivePartition(each.leader_id if each.leader_id >= 0 else None, list(each.replica_nodes))
@@ -146,7 +146,7 @@ def _sizes_on(session: Session, broker: int, layouts: Mapping[str, Layout]) -> C
 
 
 def sizes(session: Session, topics: Collection[str]) -> dict[str, int]:
-    """Of those that exist: the bytes of all replicas on the brokers that are up."""
+    """The bytes of each topic that exists, over all replicas on the brokers that are up."""
     layouts = describe(session, topics)
     by_broker = [_sizes_on(session, broker, layouts) for broker in (session.racks() if layouts else ())]
     return {name: sum(each[name] for each in by_broker) for name in layouts}

@@ -178,7 +178,7 @@ def _topics_once(session: Session, names: list[str]) -> tuple[dict[str, TopicUse
 
 
 def of_topics(session: Session, names: Collection[str]) -> TopicsUse:
-    """Each one's first and last offsets and its newest timestamp."""
+    """Each topic's first and last offsets and its newest timestamp."""
     found: dict[str, TopicUse] = {}
     unread: dict[str, str] = {}
 

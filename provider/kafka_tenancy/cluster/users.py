@@ -70,7 +70,7 @@ def _secrets_to_change(session: Session, users: Collection[str]) -> MskSecrets:
 
 @retry_transient
 def _on_brokers(session: Session, among: Collection[Credential] = ()) -> set[Credential]:
-    """Those of these users, or else all. Kafka shows that a password is there, and nothing that could tell which."""
+    """The credentials of these users, or else of all. Kafka shows that a password is there, and not which."""
     # Two traps when this call is denied: librdkafka aborts the process, and a broker never answers `users=None`.
     call = Call("list SCRAM credentials", "DESCRIBE on the cluster")
     request = DescribeUserScramCredentialsRequest(users=[(user,) for user in {user for user, _ in among}])
@@ -113,7 +113,7 @@ def _native(mechanism: str) -> ScramMechanism:
 
 
 def write(session: Session, passwords: Mapping[Credential, str]) -> None:
-    """Not through librdkafka, which salts passwords more slowly, and one after the other."""
+    """kafka-python sends this, since librdkafka salts passwords more slowly, and one after the other."""
     if in_secrets(session.connection):
         by_user = {user: password for (user, _), password in passwords.items()}
         _secrets_to_change(session, by_user).write(by_user)

@@ -171,7 +171,7 @@ class Connectors:
         return record, outcome.rejected
 
     def delete(self, settlement: Settlement, request: ClaimRequest) -> set[ObjectKey]:
-        """For a claim that wants nothing. Returns the connectors that are gone, and leaves the rest to `apply`."""
+        """Delete the connectors of a claim that wants nothing. Returns those that are gone. `apply` gets the rest."""
         work, outcome = self.work(settlement, request), Outcome()
         in_parallel(lambda url: self._apply_to(url, work, request, outcome), work.views)
         return outcome.absent

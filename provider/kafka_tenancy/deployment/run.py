@@ -80,7 +80,7 @@ class Deployment(Run):
         return super()._abide_by(progress, verdict, refusals)
 
     def impact(self, request: ClaimRequest) -> Impact:
-        """As `review`, but a missing consent and a stuck tenant are told, beside all else that would happen."""
+        """All that an apply would do. Unlike `review`, it tells of a missing consent or a stuck tenant, and goes on."""
         self.cluster.prefetch(request.wanted)
         verdict = self.verdict(request if request.is_preview else replace(request, is_preview=True))
         record, granted = verdict.standing.record, verdict.granted

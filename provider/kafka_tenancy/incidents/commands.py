@@ -32,6 +32,8 @@ _REAUTH = "connections.max.reauth.ms"
 
 
 class Outcome(msgspec.Struct, frozen=True, kw_only=True):
+    """What a command has done."""
+
     started: list[Override] = []
     ended: list[Override] = []
     also_hit: list[str] = []
@@ -60,7 +62,7 @@ class Incident:
 
     @cached_property
     def _reading(self) -> _Reading:
-        """Both as of one moment, so that another command's limit is never taken for what was there before."""
+        """Reads both as of one moment, so that another command's limit is never taken for what was there before."""
         after = self.enforcer.ledger.overrides()
         while True:
             before, live = after, survey.read_objects(self.session, ())
@@ -179,7 +181,7 @@ class Incident:
         return Outcome(started=[override], also_hit=also_hit, notes=notes)
 
     def resume(self, target: Target | None, now: datetime.datetime) -> Outcome:
-        """With no target, those that have expired."""
+        """End the target's overrides, or with no target those that have expired."""
         current = self.enforcer.ledger.overrides()
         ended = [
             each

@@ -91,7 +91,7 @@ class Enforcer:
         return {item: state.value for kind in kinds for item, state in Snapshot(self._session).listing(kind).items()}
 
     def _apply(self) -> Overrides:
-        """Again if a merge or another command has changed what is due meanwhile."""
+        """Write what is due, and again if a merge or another command has changed that meanwhile."""
         current, items = self.ledger.overrides(), set[ObjectKey]()
         while current.entries:
             self._fence(current)

@@ -32,7 +32,7 @@ class Guards:
     survey: Survey
 
     def broker_setting(self, key: str) -> list[str | None]:
-        """Of each broker that sets it. A value that it withholds is None."""
+        """The setting's value on each broker that sets it. A value that a broker withholds is None."""
         return [settings[key] for settings in self.survey.brokers.values() if key in settings]
 
     def require(self, kind: Kind, target: Target) -> None:

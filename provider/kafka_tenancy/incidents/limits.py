@@ -22,7 +22,7 @@ _STEEP = 2
 
 @dataclass
 class Throttle:
-    """`add` one direction after the other. A limit on a user has one bucket, since it removes those that outrank it."""
+    """Gathers a throttle's quota keys. A limit on a user has one bucket, since it removes the keys that outrank it."""
 
     plan: Plan
     target: Target
@@ -53,7 +53,7 @@ class Throttle:
         return (entity, quotas[entity][key]) if entity else (Entity(), math.inf)
 
     def _client_ids(self, client: Client) -> list[str]:
-        """Those under which it may be running."""
+        """The client ids under which the client may be running."""
         declared, environment = client.declared, self.plan.environment
         # The files at hand may have another client id than the one that is deployed.
         is_deployed = declared and (

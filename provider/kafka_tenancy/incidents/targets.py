@@ -57,7 +57,7 @@ def _deployed(plan: Plan) -> Iterator[Client]:
 
 @once_per_plan
 def known_clients(plan: Plan) -> list[Client]:
-    """From the ledger too, since the files at hand may be another repo's, or ahead of what is deployed."""
+    """The clients in the files and in the ledger. The files may be another repo's, or ahead of what is deployed."""
     declared = (Client(str(each), each.principal, each) for each in plan.directory.all_clients)
     return [each for _, each in sorted({each[:2]: each for each in (*_deployed(plan), *declared)}.items())]
 
@@ -71,6 +71,8 @@ def have_logins(plan: Plan) -> bool:
 
 @dataclass(frozen=True)
 class Target:
+    """A command's arguments, with the known clients that they name."""
+
     name: str | None = None
     user: str | None = None
     client_id: str | None = None

@@ -112,7 +112,7 @@ class GroupSettingKind(ClusterDefinition):
         return group_setting_key(split_pair(item)[0], "")
 
     def phase(self, item: ObjectKey) -> Phase:
-        """Before the grants, since a share group takes its start offset when its first member joins."""
+        """Settings come before the grants, since a share group takes its start offset when its first member joins."""
         return Phase.TOPICS
 
     def in_survey(self, survey: Survey, item: ObjectKey, desired: ObjectState) -> ObjectState | None:

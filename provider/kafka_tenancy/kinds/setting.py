@@ -57,7 +57,7 @@ class SettingKind(ClusterDefinition):
     has_value = True
 
     def subject(self, item: ObjectKey) -> None:
-        """Its topic is judged in its place."""
+        """A setting has no name of its own: its topic is judged in its place."""
 
     def unit(self, item: ObjectKey) -> ObjectKey:
         return topic_of(item)

@@ -63,7 +63,7 @@ def is_known(props: Props) -> bool:
 
 
 class Connected(ResourceProvider):
-    """Has no state when it is stored, so Pulumi's state holds only its import path."""
+    """The base of our dynamic providers. It has no fields when stored, so Pulumi's state holds only its path."""
 
     serialize_as_secret_always = False
 

@@ -39,7 +39,7 @@ def runs_program() -> bool:
 
 
 def shows_debug_messages() -> bool:
-    """Yes too if the engine was not found."""
+    """Whether the engine was given `--debug`, or was not found."""
     return not _words() or any(re.fullmatch(r"--debug(=.*)?|-[a-z]*d[a-z]*", word) for word in _words())
 
 

@@ -125,7 +125,7 @@ class NamespaceLifecycle(Lifecycle[NamespaceSpec]):
 
 
 class WorkerLifecycle(Lifecycle[WorkerSpec]):
-    """Its group id is held in the ledger, its settings are outputs, and its claim writes its connectors."""
+    """A worker writes nothing itself: the ledger holds its group id, and its claim writes its connectors."""
 
     spec_type = WorkerSpec
 

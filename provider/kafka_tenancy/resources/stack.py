@@ -39,7 +39,7 @@ from kafka_tenancy.resources.untargeted import register_untargeted
 
 @dataclass
 class DeployedCatalog:
-    """For a program that adds resources of its own."""
+    """What `deploy_catalog` returns, for a program that adds resources of its own."""
 
     cluster: Cluster
     tenants: dict[str, Tenant] = field(default_factory=dict)
@@ -89,7 +89,7 @@ def settings_outputs(
 
 
 def _untargeted(resources: Mapping[ResourceName, PlannedResource]) -> dict[ResourceName, PlannedResource]:
-    """Those that neither change in this run nor are waited for by one that does."""
+    """The resources that neither change in this run nor are waited for by one that does."""
     targets = {urn.rpartition(TYPE_PREFIX)[2] for urn in complete_targets()}
     needed = {each for address, own in resources.items() if str(address) in targets for each in (address, *own.after)}
     return {address: each for address, each in resources.items() if targets and address not in needed}

@@ -35,7 +35,7 @@ class TenantLifecycle(Lifecycle[TenantSpec]):
         }
 
     def _leaked(self, deployment: "Deployment", olds: Props) -> dict[str, str]:
-        """By user, the marks of the supplied passwords that `suspend` has retired without knowing them."""
+        """Each user's mark of a supplied password that `suspend` has retired without knowing it."""
         supplied = {item: state for item, state in self._credentials(olds).items() if state.source == "supplied"}
         users = {split_pair(item)[0] for item in deployment.retired(supplied)} if supplied else set()
         known, salt = olds.get("passwords", {}), deployment.cluster.password_salt

@@ -82,7 +82,7 @@ class FreshReads:
             return self._broker
 
     def send(self, call: Call, request: Any, *, of_acls: bool = False) -> Any:
-        """As `Wire.send`. After a TransientError, the next try may go to another broker."""
+        """Send a read to a broker that has caught up. After a TransientError, the next try may go to another."""
         broker = _checked_broker.get()
         try:
             if broker is None:

@@ -81,7 +81,7 @@ class Wire:
         return self._lists(request_type.API_KEY)
 
     def highest_version(self, request_type: Any) -> int:
-        """Of a call that every broker serves."""
+        """The highest version of a call that the brokers serve. It must be a call that every broker has."""
         with self._connected(Call("ask what the cluster offers", "a login")) as manager:
             return int(manager.broker_version_data.api_versions[request_type.API_KEY][1])
 
@@ -99,7 +99,7 @@ class Wire:
         return self.send(call, request, broker, seconds)
 
     def controller(self) -> Controller:
-        """Only for a cluster on ZooKeeper. It is looked up each time, since it may move in mid-run."""
+        """The controller of a cluster on ZooKeeper. It is looked up each time, since it may move in mid-run."""
         request = MetadataRequest(topics=[], allow_auto_topic_creation=False, min_version=4, max_version=9)
         asked = random.choice(self.brokers() or [-1])
         # A broker that has lost ZooKeeper goes on telling what it last heard, so the one that it names is asked too.
@@ -114,7 +114,7 @@ class Wire:
         raise failure(_CONTROLLER, KafkaError.NOT_CONTROLLER, "none is elected")
 
     def brokers(self) -> list[int]:
-        """Those that were up when the client last looked, which it does whenever a connection fails."""
+        """The brokers that were up when the client last looked, which it does whenever a connection fails."""
         with self._connected(Call("list the brokers", "a login")) as manager:
             return [broker.node_id for broker in manager.cluster.brokers()]
 

@@ -34,7 +34,7 @@ _CONFIGS = [kind for kind in WITH_VALUE if kind is not Kind.QUOTA]
 
 
 def unsupported_objects(change: PendingChange) -> Iterator[Refusal]:
-    """From the service's table, so that resources which are used alone get what `check` gives a catalog."""
+    """Asks the service's table, so that resources which are used alone get what `check` gives a catalog."""
     for item, state in () if change.service is APACHE else change.changing.items():
         if problem := unsupported.problem(change.service, item, state):
             yield change.refusal(item, f"{item}: {problem}", whole_tenant=True)

@@ -3,7 +3,7 @@
 import copy
 import json
 
-from kafka_tenancy.changes.approvals.proposal import Proposal
+from kafka_tenancy.changes.approvals.pull_request import PullRequest
 
 GONE = "<gone>"
 SHOP, HR, PROD, OWNERS = "tenants/shop.yaml", "tenants/people/hr.yaml", "environments/prod.yaml", "/.github/CODEOWNERS"
@@ -57,9 +57,9 @@ def _in_repo(files, within):
     return {name[1:] if name[0] == "/" else within + name: text and text.encode() for name, text in texts.items()}
 
 
-def proposal(before, after, within=""):
+def pull_request(before, after, within=""):
     old, new = _in_repo(before, within), _in_repo(after, within)
-    return Proposal(old, new, frozenset(path for path, _ in old.items() ^ new.items()), within)
+    return PullRequest(old, new, frozenset(path for path, _ in old.items() ^ new.items()), within)
 
 
 def write(root, files, within=""):

@@ -1,1 +1,1 @@
-"""Desired, held and live objects compared, for `preview` and `drift`."""
+"""Compares desired, held and live objects for `preview` and `drift`, and says whom a change affects."""

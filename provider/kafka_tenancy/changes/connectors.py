@@ -56,7 +56,7 @@ class Removal(NamedTuple):
 def writes(
     connectors: Mapping[ObjectKey, Connector], undeployed: Set[ObjectKey], views: Mapping[str, WorkerView]
 ) -> list[Write]:
-    """For those whose workers have answered."""
+    """Pairs each connector with what its worker has, where that worker has answered."""
     return [
         Write(item, each, views[each.url].connectors.get(connector_name(item)), item not in undeployed)
         for item, each in sorted(connectors.items())
@@ -65,7 +65,7 @@ def writes(
 
 
 def granted_connectors(request: ClaimRequest, wanted: Mapping[ObjectKey, object]) -> dict[ObjectKey, Connector]:
-    """Those that are wanted just as they are declared. A stuck tenant's are wanted as they were before."""
+    """The connectors that are wanted just as they are declared. A stuck tenant's are wanted as they were before."""
     return {item: each for item, each in request.connectors.items() if each.url and wanted.get(item) == each.state}
 
 
@@ -101,7 +101,7 @@ def removal_changes(removal: Removal) -> Iterator[Change]:
 
 
 def waiting_change(item: ObjectKey, wanted: Connector, is_new: bool) -> Change:
-    """With no values, since no worker has said which of them are secrets."""
+    """The line for a connector whose worker is away. It has no values, since only a worker says which are secret."""
     effect = f"Connector {'created' if is_new else 'changed'} by the first apply that its worker answers"
     return Change(wanted.tenant, _subject(item), effect, after=wanted.config[CLASS])
 

@@ -10,7 +10,7 @@ from kafka_tenancy.model.phrases import some, visible
 
 
 def override_notes(current: Overrides, record: Record, request: ClaimRequest, now: datetime.datetime) -> Iterator[str]:
-    """One on a client of no tenant shows in every stack."""
+    """An override on a client of no tenant is noted in every stack."""
     both = record.held | request.wanted if current.entries else {}
     for override in current.in_force:
         items = [item for item in of_kind(both, Kind.QUOTA, Kind.ACL) if displaces(override, item)]

@@ -63,7 +63,7 @@ class Preview(Impact, frozen=True, kw_only=True):
     iam_access: list[AccessChange] = []
     """What the catalog now asks of IAM. The apply changes nobody's policy, so none of this is in `access`."""
     other_steps: list[Step] = []
-    """Those that nothing above accounts for."""
+    """The steps of Pulumi's that no other field accounts for."""
     pulumi: dict[str, int] = {}
     """Pulumi's own count of resources, by operation."""
     approvers: list[Approver] = []
@@ -73,7 +73,7 @@ class Preview(Impact, frozen=True, kw_only=True):
 
 
 def with_iam_apart(preview: Preview, iam: IamClients) -> Preview:
-    """What everyone gets is in both lists."""
+    """Moves the access of IAM clients from `access` to `iam_access`. What everyone gets is in both."""
     by_acl = [change for change in preview.access if not iam.has(change.principal, bool(change.tenant))]
     by_iam = [
         each for each in preview.access if iam.has(each.principal, bool(each.tenant) or each.principal == EVERYONE)
@@ -93,7 +93,7 @@ def refused(stack: str, error: TenancyError, findings: Sequence[Finding] = ()) -
 
 
 def restarts(running: Mapping[str, Any], outline: Outline, impact: Impact) -> list[Restart]:
-    """`running` is the stack's output `connect`. A connector that comes or goes needs no restart."""
+    """The workers whose settings or password differ from `running`, which is the stack's output `connect`."""
     found = []
     for name in sorted(running.keys() & outline.workers.keys()):
         before, (user, after) = running[name]["settings"], msgspec.structs.astuple(outline.workers[name])
@@ -110,7 +110,7 @@ def unexplained(steps: list[Step], impact: Impact) -> list[Step]:
 
 
 def newly_stuck(impact: Impact) -> list[str]:
-    """These refuse a change. A tenant that was stuck before it does not, so that other teams can still merge."""
+    """The tenants that this change makes stuck, which refuse it. Older ones do not, so other teams can merge."""
     return list(dict.fromkeys(str(each) for each in impact.stuck if each.is_new))
 
 

@@ -30,7 +30,7 @@ class ProjectedState:
     """Works out the objects after an apply from a request, the ledger and the live objects. It writes nothing."""
 
     record: Record
-    """Our own, as it was before."""
+    """This stack's claim, as it was before."""
     request: ClaimRequest
     others: Sequence[Record]
     live: ObjectStates
@@ -88,7 +88,7 @@ class ProjectedState:
 
     @cached_property
     def changed(self) -> list[ObjectKey]:
-        """In order. Passing from one tenant to another is no change on the cluster."""
+        """The objects that change, in order. Passing from one tenant to another is no change on the cluster."""
 
         def terms(state: ObjectState | None) -> ObjectState | None:
             return state and replace(state, tenant="")

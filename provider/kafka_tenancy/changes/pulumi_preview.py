@@ -74,7 +74,7 @@ def preview_stack(folder: Path, stack: str) -> Preview:
 
 
 def preview_environment(folder: Path, environment: str) -> list[Preview]:
-    """Of each of its stacks. A failure is a result too, so that a pull request's comment tells it."""
+    """One preview for each stack. A failure is a result too, so that a pull request's comment tells it."""
     try:
         return [preview_stack(folder, stack) for stack in stacks_of(folder, environment)]
     except TenancyError as error:

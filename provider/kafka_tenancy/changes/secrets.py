@@ -18,17 +18,17 @@ def _digest(*parts: object) -> str:
 
 
 def notes_to_come(request: ClaimRequest) -> dict[str, Delivered]:
-    """As large as the real ones and as hard to compress, to tell whether the ledger has room for them."""
+    """Stand-ins for the notes of an apply, as large and as hard to compress, to tell whether the ledger has room."""
     mark = _digest(request.claimant.key)
     return {address: each.note(f"{mark}/{each.tenant}", _digest(address)) for address, each in request.secrets.items()}
 
 
 @dataclass(frozen=True)
 class SecretChanges:
-    """Secrets go by their addresses."""
+    """The secrets that an apply writes, deletes and passes on, each by its address."""
 
     record: Record
-    """With the request committed."""
+    """This stack's claim, with the request committed."""
     others: Sequence[Record]
     request: ClaimRequest
     cluster_id: str
@@ -38,7 +38,7 @@ class SecretChanges:
     stuck: Collection[str] = ()
 
     def mark(self, tenant: str) -> str:
-        """A project's stacks share it, so that a tenant can move. A run against another cluster does not."""
+        """The tag that marks a secret as ours. A project's stacks on one cluster share it, so a tenant can move."""
         claimant = self.record.claimant
         return f"{_digest(claimant.owner, claimant.environment, self.cluster_id)}/{tenant}"
 
@@ -72,7 +72,7 @@ class SecretChanges:
 
     @cached_property
     def existing(self) -> set[str]:
-        """Those that some client may be reading already."""
+        """The secrets that some client may be reading already."""
         return {
             address for each in (self.record, *self.others) for address, note in each.secrets.items() if note.digest
         }
@@ -83,7 +83,7 @@ class SecretChanges:
 
     @cached_property
     def passed_on(self) -> set[str]:
-        """Those that stay in the store, and leave this claim: another stack has them, or their tenant is released.
+        """The secrets that stay in the store and leave this claim: another stack has them, or their tenant is released.
 
         So does one that may be wanted under another address, as when a file names the region that was the default.
         """

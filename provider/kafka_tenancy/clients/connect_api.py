@@ -26,7 +26,7 @@ _MOST_BYTES = 64 * 2**20
 
 @dataclass(frozen=True)
 class Login:
-    """For HTTP basic authentication, if it has a password."""
+    """A login to the workers. With a password, it is sent as HTTP basic authentication."""
 
     username: str = ""
     password: str = field(default="", repr=False)
@@ -160,12 +160,12 @@ class ConnectClient:
         return self._call("GET", "/", _Root).kafka_cluster_id
 
     def validate(self, config: dict[str, str]) -> list[ConfigInfo]:
-        """Writes nothing."""
+        """The worker's verdict on each key of a config. It writes nothing."""
         path = f"/connector-plugins/{quote(config[CLASS], safe='')}/config/validate"
         return self._call("PUT", path, _ConfigInfos, config).configs
 
     def create(self, name: str, config: dict[str, str], paused: bool = False) -> None:
-        """Refused if it exists. `paused` takes Kafka 3.7."""
+        """Create a connector, which is refused if it exists. `paused` takes Kafka 3.7."""
         initially = {"initial_state": "PAUSED"} if paused else {}
         self._call("POST", "/connectors", object, {"name": name, "config": config, **initially})
 
@@ -186,7 +186,7 @@ class ConnectClient:
             raise
 
     def statuses(self) -> dict[str, ConnectorStatus]:
-        """Of each connector that has started, by its name."""
+        """The status of each connector that has started, by its name."""
         listing = self._call("GET", "/connectors?expand=status", dict[str, _WithStatus])
         return {name: entry.status for name, entry in listing.items()}
 
@@ -199,13 +199,13 @@ class ConnectClient:
         self._call("DELETE", _path(name), object)
 
     def _call(self, method: str, path: str, answer: type[T], body: object = None) -> T:
-        patiently = Retrying(
+        retrying = Retrying(
             retry=retry_if_exception(lambda error: isinstance(error, ConnectRefusedError) and error.is_rebalancing),
             stop=stop_after_delay(self._timeout),
             wait=wait_fixed(0.3),
             reraise=True,
         )
-        result: T = patiently(self._call_in_time, method, path, answer, body)
+        result: T = retrying(self._call_in_time, method, path, answer, body)
         return result
 
     def _call_in_time(self, method: str, path: str, answer: type[T], body: object) -> T:

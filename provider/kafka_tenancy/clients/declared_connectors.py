@@ -35,7 +35,7 @@ def connectors_of(client: TenantClient, endpoint: Endpoint) -> dict[ObjectKey, C
 
 @once_per_plan
 def declared_connectors(plan: Plan) -> dict[ObjectKey, Connector]:
-    """Over all of an environment's stacks."""
+    """The connectors of all of an environment's stacks."""
     clients = (client for tenant in plan.tenants.values() for client in tenant.clients)
     return {item: each for client in clients for item, each in connectors_of(client, plan.client_endpoint).items()}
 

@@ -14,7 +14,7 @@ from kafka_tenancy.plan.tenant_clients import TenantClient
 
 
 def policies_text(outputs: dict[str, Any], name: str) -> str:
-    """One document on each line."""
+    """A client's policies from the stack's output `iam`, one document on each line."""
     if not (entry := outputs.get("iam", {}).get(name)):
         raise _no_policy(name)
     return _lines(entry["policies"])

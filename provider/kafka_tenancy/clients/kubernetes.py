@@ -15,6 +15,11 @@ def kubernetes_name(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")
 
 
+def application_secret_name(application: str) -> str:
+    """The Secret that holds the settings of an application, which is named like team-a/checkout."""
+    return f"{kubernetes_name(application)}-kafka"
+
+
 def worker_secret_name(group: str) -> str:
     """The Secret that holds the password of the Connect cluster with this group id."""
     return f"{kubernetes_name(group)}-login"

@@ -10,7 +10,7 @@ from kafka_tenancy.clients.frameworks import FORMS
 from kafka_tenancy.clients.jaas import jaas_escaped
 from kafka_tenancy.clients.kubernetes import (
     PASSWORD_KEY,
-    kubernetes_name,
+    application_secret_name,
     manifest_text,
     secret_manifest,
     worker_secret_name,
@@ -62,7 +62,7 @@ def _application_text(name: str, entry: dict[str, Any], selection: Selection, lo
             return shell_text({variable_name("KAFKA_", key): value for key, value in settings.items()})
         case "secret":
             files = own_form | {SETTINGS_FILE: file_text(settings)}
-            return manifest_text(secret_manifest(f"{kubernetes_name(name)}-kafka", files), selection.namespace)
+            return manifest_text(secret_manifest(application_secret_name(name), files), selection.namespace)
         case None if own_form:
             return next(iter(own_form.values()))
         case _:
@@ -70,7 +70,7 @@ def _application_text(name: str, entry: dict[str, Any], selection: Selection, lo
 
 
 def framework_file(entry: dict[str, Any], settings: dict[str, str], instance: str | None) -> dict[str, str]:
-    """Its text by its name. Empty for an application that has no framework."""
+    """The framework's settings file, as its text by its name. Empty for an application that has no framework."""
     if "framework" not in entry:
         return {}
     form = FORMS[entry["framework"]]

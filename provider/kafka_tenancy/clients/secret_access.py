@@ -2,7 +2,7 @@
 
 import json
 
-from kafka_tenancy.clients.kubernetes import kubernetes_name, worker_secret_name
+from kafka_tenancy.clients.kubernetes import application_secret_name, kubernetes_name, worker_secret_name
 from kafka_tenancy.model.clients import Worker
 from kafka_tenancy.model.secrets import SecretsSettings
 from kafka_tenancy.plan.tenant_clients import TenantClient
@@ -53,9 +53,9 @@ def _aws_policy(secrets: SecretsSettings, environment: str, tenant: str | None) 
 
 
 def external_secret(secrets: SecretsSettings, environment: str, client: TenantClient) -> dict[str, object]:
-    """It keeps the Secret that `config --format secret` would make, under the same name."""
+    """An ExternalSecret that keeps up the Secret which `config --format secret` would make, under the same name."""
     own, tenant = client.settings, client.tenant.name
-    name = worker_secret_name(own.group) if isinstance(own, Worker) else f"{kubernetes_name(str(client))}-kafka"
+    name = worker_secret_name(own.group) if isinstance(own, Worker) else application_secret_name(str(client))
     return {
         "apiVersion": "external-secrets.io/v1",
         "kind": "ExternalSecret",

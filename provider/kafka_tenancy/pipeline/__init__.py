@@ -1,1 +1,1 @@
-"""What a CI pipeline asks before it applies, answered without Pulumi's engine."""
+"""What CI jobs run beside Pulumi's engine: the stateless preview, changed stacks, approvals, notes and logins."""

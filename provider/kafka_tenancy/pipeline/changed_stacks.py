@@ -38,7 +38,7 @@ _Outcome = Update | Future[Update | None] | None
 def changed_stacks(
     pulumi: PulumiReads, environment: str, verified: dict[str, str], with_options: bool
 ) -> dict[str, Update]:
-    """Each with the update that it needs, in the order in which to apply them.
+    """The stacks to apply, each with the update that it needs, in the order in which to apply them.
 
     `verified` has a digest for each stack whose state was found unchanged, which saves reading it again. It is updated.
     Only `with_options` are a changed stack's state and objects read, to find the smallest run that will do.
@@ -91,12 +91,12 @@ class _Judge:
         return is_set or self._project.uses_esc(stack)
 
     def _connection(self, stack: str) -> Connection:
-        """As the stack's provider resource has it."""
+        """The connection as the stack's provider resource has it."""
         settings = stack_settings(self._project.folder, stack) if self._has_login_settings(stack) else {}
         return with_stack_settings(self._environment.cluster.connection, lambda key: settings.get(_NAMESPACE + key))
 
     def _plan(self, stored: Connection) -> tuple[ClusterReading, Plan, tuple[Stuck, ...]]:
-        """Stacks with the same login share both, and share a failure too."""
+        """Reads the cluster and makes the plan, once for all stacks with the same login. They share a failure too."""
         if stored not in self._planned:
             try:
                 connection = stored.overridden(os.environ)
@@ -156,7 +156,7 @@ class _Judge:
 
 
 def _has_other_seed(record: Record, reading: ClusterReading) -> bool:
-    """An apply would refuse that, which is better heard now than at the next change."""
+    """Whether the passwords came from another seed. An apply refuses that, which is better heard now than later."""
     cluster = reading.deployment.cluster
     marks = set(record.origins.values()) - {ADOPTED, "supplied"}
     seed = cluster.password_seed

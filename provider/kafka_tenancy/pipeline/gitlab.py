@@ -1,10 +1,9 @@
 """Keeps one note, or one merge request, up to date. GitLab's jobs run this module, where GitHub's have `gh`."""
 
 import base64
-import itertools
 import os
-import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -12,7 +11,8 @@ from urllib.parse import urlencode
 from cyclopts import App
 
 from kafka_tenancy.errors import TenancyError
-from kafka_tenancy.pipeline.web import call
+from kafka_tenancy.pipeline.web import call, pages
+from kafka_tenancy.project.git import git
 
 app = App()
 
@@ -35,8 +35,7 @@ def comment(file: Path) -> None:
     api, body = Api("COMMENT_TOKEN", "Reporter"), file.read_text(encoding="utf-8")
     notes = f"{api.project}/merge_requests/{os.environ['CI_MERGE_REQUEST_IID']}/notes"
     me, marker = api("GET", "/user")["id"], body.partition("\n")[0]
-    pages = (api("GET", f"{notes}?sort=asc&per_page=100&page={page}") for page in itertools.count(1))
-    for note in itertools.chain.from_iterable(itertools.takewhile(bool, pages)):
+    for note in pages(partial(api, "GET"), f"{notes}?sort=asc"):
         if note["author"]["id"] == me and note["body"].startswith(marker):
             api("PUT", f"{notes}/{note['id']}", body=body)
             return
@@ -51,30 +50,30 @@ def propose(file: Path, branch: str, title: str) -> None:
     found = api("GET", f"{requests}?{urlencode({'state': 'opened', 'source_branch': branch})}")
     # A fork may have a branch of the same name.
     ours = next((f"{requests}/{each['iid']}" for each in found if each["source_project_id"] == each["project_id"]), "")
-    if not _git("diff", "--name-only", "--", "tenants"):
+    if not git(Path(), "diff", "--name-only", "--", "tenants"):
         if ours:
             api("PUT", ours, description=description, state_event="close")
         return
     me = api("GET", "/user")
-    author = ("-c", f"user.name={me['name']}", "-c", f"user.email={me['email']}")
-    _git(*author, "commit", "--message", title, "--", "tenants")
+    author = (f"user.name={me['name']}", f"user.email={me['email']}")
+    git(Path(), "commit", "--message", title, "--", "tenants", config=author)
     # In a variable, so that no process list or error shows the token. The runner's own login may not push.
     login = base64.b64encode(f"oauth2:{api.token}".encode()).decode()
     header = {"COUNT": "1", "KEY_0": "http.extraHeader", "VALUE_0": f"Authorization: Basic {login}"}
-    _git("push", "--force", f"{os.environ['CI_PROJECT_URL']}.git", f"HEAD:refs/heads/{branch}", **header)
+    variables = {f"GIT_CONFIG_{key}": value for key, value in header.items()}
+    git(
+        Path(),
+        "push",
+        "--force",
+        f"{os.environ['CI_PROJECT_URL']}.git",
+        f"HEAD:refs/heads/{branch}",
+        variables=variables,
+    )
     if ours:
         api("PUT", ours, description=description)
     else:
         target = os.environ["CI_COMMIT_BRANCH"]
         api("POST", requests, title=title, description=description, source_branch=branch, target_branch=target)
-
-
-def _git(*arguments: str, **config: str) -> str:
-    variables = os.environ | {f"GIT_CONFIG_{key}": value for key, value in config.items()}
-    result = subprocess.run(["git", *arguments], env=variables, capture_output=True, text=True)
-    if result.returncode:
-        raise TenancyError(f"git failed: {result.stderr.strip()}")
-    return result.stdout
 
 
 if __name__ == "__main__":

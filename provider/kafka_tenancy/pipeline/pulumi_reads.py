@@ -11,7 +11,7 @@ _PULUMI_AT_ONCE = 4
 
 
 class PulumiReads:
-    """Use `pool` in a `with`."""
+    """Starts the calls on threads as soon as it is made. Use `pool` in a `with`."""
 
     def __init__(self, folder: Path, environment: str, with_options: bool) -> None:
         self.project, self.pool = ProjectFiles(folder), ThreadPoolExecutor(_PULUMI_AT_ONCE)

@@ -57,9 +57,9 @@ class ExpectedState:
     stack: StackPlan
     request: ClaimRequest
     claim_id: str
-    """As the ledger has it."""
+    """The id of the stack's claim, as the ledger has it."""
     connection: Connection
-    """The file's with the stack's settings. Variables never reach the state."""
+    """The file's connection, with the stack's settings. Variables never reach the state."""
     protect: bool
 
     @cached_property

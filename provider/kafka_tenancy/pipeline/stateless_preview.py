@@ -56,7 +56,7 @@ def preview_stack(folder: Path, stack: str) -> Preview:
 
 
 def preview_environment(folder: Path, environment: str) -> list[Preview]:
-    """Of each of its stacks. A failure is a result too, so that a pull request's comment tells it."""
+    """One preview for each stack. A failure is a result too, so that a pull request's comment tells it."""
     try:
         project = ProjectFiles(folder)
         parts = {scope.part for scope in map(Scope.of_stack, project.stack_files) if scope.environment == environment}
@@ -154,7 +154,7 @@ class _Previewer:
 
     @cached_property
     def _platform_policies(self) -> ObjectStates:
-        """Empty unless a stack of this project keeps the cluster-wide limits."""
+        """The policies in the ledger's claim of the platform's stack. Empty if this project has no such stack."""
         environment = self.plan.environment
         stack = self.project.claimant(f"{environment.name}.{PLATFORM}")
         record = self.reading.records.get(stack.key) if environment.platform in ("manage", "adopt") else None

@@ -1,10 +1,11 @@
-"""One JSON request of a CI job."""
+"""The JSON requests that a CI job sends to its host or to Vault."""
 
+import itertools
 import json
 import ssl
 import urllib.error
 import urllib.request
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from http.client import HTTPException
 from typing import Any
 
@@ -26,3 +27,9 @@ def call(method: str, url: str, headers: Mapping[str, str], body: object = None,
     except (OSError, HTTPException, ValueError) as error:
         reason = str(error) if isinstance(error, OSError) else type(error).__name__
     raise TenancyError(f"{method} {url.partition('?')[0]} failed: {reason}")
+
+
+def pages(get: Callable[[str], Any], path: str) -> Iterator[Any]:
+    """Every item of a listing. It reads until a page is empty, since a server may give fewer than were asked for."""
+    answers = (get(f"{path}{'&' if '?' in path else '?'}per_page=100&page={page}") for page in itertools.count(1))
+    return itertools.chain.from_iterable(itertools.takewhile(bool, answers))

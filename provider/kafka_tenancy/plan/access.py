@@ -34,7 +34,7 @@ def grant_bindings(grants: Iterable[Grant], directory: Directory) -> list[Bindin
 
 
 def client_bindings(client: TenantClient, directory: Directory) -> list[Binding]:
-    """Those of its roles that its own tenant can give, as its `acl_style` spells them."""
+    """The ACLs of a client's roles that its own tenant can give, as its `acl_style` spells them."""
     # Only its owner gives access to a topic.
     own_uses = (use for use in client.uses if directory.owner_of(use.topic) is client.tenant)
     needs = [binding for use in own_uses for binding in client.needs_for(use)]

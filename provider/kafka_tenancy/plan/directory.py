@@ -39,7 +39,7 @@ def _listed(tenant: TenantFile, entry: GrantEntry | TopicEntry, topic: str, *pat
 
 
 def grants_of(tenant: TenantFile) -> Iterator[Grant]:
-    """Those that have ended too."""
+    """A tenant's grants, including those that have ended."""
     usual = tuple(tenant.acl_style)
     for at, entry in enumerate(tenant.grants):
         style = usual if entry.acl_style is None else tuple(entry.acl_style)
@@ -72,7 +72,7 @@ class Directory:
 
     @cached_property
     def topic_owners(self) -> dict[str, TenantFile]:
-        """By full name. A mirror's copies count, although MirrorMaker makes them."""
+        """The tenant of each topic, by its full name. A mirror's copies count, although MirrorMaker makes them."""
         declared = {tenant.topic_name(name): tenant for tenant in self.tenants.values() for name in tenant.named_topics}
         copies = {
             mirror.target_prefix + topic: client.tenant
@@ -84,7 +84,7 @@ class Directory:
 
     @cached_property
     def managed_topics(self) -> set[str]:
-        """The full names of those that the files declare and have made."""
+        """The full names of the topics that the files declare and manage."""
         return {tenant.topic_name(name) for tenant in self.tenants.values() for name in tenant.topics}
 
     @cached_property
@@ -101,7 +101,7 @@ class Directory:
         ]
 
     def owner_of(self, topic: str) -> TenantFile | None:
-        """Of a topic that is declared or may be created, or of a pattern that lies within one tenant's prefix."""
+        """The tenant of a topic that is declared or may be created, or of a pattern within one tenant's prefix."""
         if owner := self.topic_owners.get(topic):
             return owner
         name = self.prefixes.owner_of(topic)

@@ -11,12 +11,12 @@ _ROLES = {"read": roles.reader, "write": roles.producer, "mirror": roles.mirror_
 
 
 def topic_bindings(principal: str, access: Access, topic: str) -> list[Binding]:
-    """For one use of a topic or a prefix, which only its owner can allow."""
+    """The ACLs for one use of a topic or a prefix, which only its owner can allow."""
     return _ROLES[access](principal, [topic])
 
 
 def application_bindings(principal: str, application: Application, groups: list[str]) -> list[Binding]:
-    """On its own names: its groups, its transactional ids, and the topics that Kafka Streams makes."""
+    """The ACLs on an application's own groups and transactional ids, and on the topics that Streams makes."""
     bindings = roles.group_member(principal, groups)
     if application.streams:
         return bindings + roles.streams(principal, application.group, [], [], application.transactional)
@@ -26,7 +26,7 @@ def application_bindings(principal: str, application: Application, groups: list[
 
 
 def own_worker_bindings(principal: str, worker: Worker) -> list[Binding]:
-    """On a Connect cluster's own names: its groups, its internal topics, and its mirrors' copies."""
+    """The ACLs on a Connect cluster's own names: its groups, its internal topics, and its mirrors' copies."""
     bindings = roles.connect_worker(principal, worker.group, worker.internal_topics.values(), worker.exactly_once)
     for name in worker.sinks:
         bindings += roles.sink(principal, name, [])

@@ -26,7 +26,7 @@ class QuotaShare(NamedTuple):
 
 
 def tenant_quota(tenant: TenantFile, environment: Environment) -> Limits:
-    """Its cluster-wide quota with the defaults filled in. Empty if it runs in the slow lane."""
+    """A tenant's cluster-wide quota with the defaults filled in. Empty if it runs in the slow lane."""
     own = tenant.quota.by_key
     return environment.tenant_defaults.by_key | own if own else {}
 
@@ -84,7 +84,7 @@ def _pooled(key: str, amounts: list[Fraction]) -> float:
 def tenant_limits(
     directory: Directory, environment: Environment, shares: Mapping[str, list[QuotaShare]]
 ) -> dict[str, dict[Entity, Limits]]:
-    """By tenant. An entity that several tenants pool is listed under the first of them."""
+    """The quotas on each broker, by tenant. An entity that several tenants pool is listed under the first of them."""
     slow_lane = environment.slow_lane.enforced
     holders: dict[Entity, str] = {}
     limits: dict[Entity, Limits] = defaultdict(dict)

@@ -130,7 +130,7 @@ def _footprints(plan: Plan, by_tenant: TopicsByTenant, rates: Mapping[str, float
 
 @once_per_plan
 def footprints(plan: Plan) -> dict[str, Footprint]:
-    """By topic."""
+    """The disk that each topic may fill, by its name."""
     return _footprints(plan, counted_topics(plan), topic_rates(plan))
 
 
@@ -144,7 +144,7 @@ def storage_by_tenant(plan: Plan, topics: TopicsByTenant | None = None) -> Count
 
 @once_per_plan
 def tiered_by_tenant(plan: Plan) -> dict[str, int]:
-    """Of the tenants that have a tiered topic."""
+    """The bytes in tiered storage, for each tenant that has a tiered topic."""
     rates = topic_rates(plan)
     return {
         name: sum(tiered_size(topic, rates[each]) for each, topic in own.items())

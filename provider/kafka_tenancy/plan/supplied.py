@@ -15,7 +15,7 @@ def has_supplied_password(tenants: Iterable[TenantPlan]) -> bool:
 def supplied_passwords(
     tenants: Iterable[TenantPlan], secret: Callable[[str], str | None]
 ) -> tuple[dict[str, str], tuple[Stuck, ...]]:
-    """By user. `secret` looks up a key of the catalog. A secret that will not do stops that login alone."""
+    """The passwords by user, and a flaw for each that is unusable. `secret` looks up a key of the catalog."""
     passwords, flaws = {}, []
     for client in (client for tenant in tenants for client in tenant.clients):
         if (mechanism := client.settings.mechanism) and (key := client.entry.password.secret):

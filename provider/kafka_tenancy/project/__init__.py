@@ -1,1 +1,1 @@
-"""A catalog folder as a Pulumi project: its owner id, its stacks and the Pulumi CLI."""
+"""A catalog folder as a Pulumi project: its owner id, its stacks, the Pulumi CLI and git."""

@@ -50,7 +50,7 @@ class ProjectFiles:
 
     @cached_property
     def stack_files(self) -> dict[str, Path]:
-        """Those that exist, by the stack's name."""
+        """The stacks' settings files that exist, by the stack's name."""
         pattern = self.stack_file("*")
         files = pattern.parent.glob(pattern.name)
         return {file.stem.removeprefix("Pulumi."): file for file in files}

@@ -20,6 +20,6 @@ def leave(report: msgspec.Struct) -> None:
 
 
 def collect(folder: Path, kind: type[Report]) -> Report:
-    """An empty one, if the run did not get that far."""
+    """The report that the run left, or an empty one if it did not get that far."""
     file = folder / kind.__name__
     return msgspec.json.decode(file.read_bytes(), type=kind) if file.exists() else kind()

@@ -12,7 +12,7 @@ from kafka_tenancy.project.pulumi_cli import list_stacks
 
 
 def stacks_of(folder: Path, environment: str) -> list[str]:
-    """Those that Pulumi's backend has."""
+    """The environment's stacks that Pulumi's backend has, in order."""
     catalog = load_catalog(folder)
     catalog.environment(environment)
     return in_order(catalog, environment, {stack.name: bool(stack.resource_count) for stack in list_stacks(folder)})

@@ -1,1 +1,1 @@
-"""Tables, CSV and YAML as every feature writes them."""
+"""Tables, findings, CSV, JSON and YAML as every feature writes them."""

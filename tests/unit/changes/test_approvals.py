@@ -6,17 +6,17 @@ import pytest
 
 from kafka_tenancy.changes.approvals.code_owners import CodeOwners
 from kafka_tenancy.changes.approvals.decision import approvers_here, decide
-from kafka_tenancy.changes.approvals.proposal import read_proposal
+from kafka_tenancy.changes.approvals.pull_request import read_pull_request
 from kafka_tenancy.errors import TenancyError
 from support.git import commit, git
-from support.risky_edits import BASE, GONE, HR, OWNERS, PROD, SHOP, edited, proposal, write
+from support.risky_edits import BASE, GONE, HR, OWNERS, PROD, SHOP, edited, pull_request, write
 
 
 def needs(edits, base=None, within=""):
     """The risks for which each team is asked."""
     before = edited(BASE, base or {})
     found = {}
-    for each in decide(proposal(before, edited(before, edits), within)):
+    for each in decide(pull_request(before, edited(before, edits), within)):
         found.setdefault(" ".join(each.reviewers), set()).update(reason.risk for reason in each.reasons)
     return found
 
@@ -184,7 +184,7 @@ def test_new_access_needs_the_datas_owner_whichever_file_gives_it():
 
 def test_access_is_told_with_the_base_branchs_labels():
     after = edited(BASE, shop("topics/orders/readers", ["hr/app"]) | shop("topics/orders/labels", GONE))
-    [_, owner] = decide(proposal(BASE, after), ["prod"])
+    [_, owner] = decide(pull_request(BASE, after), ["prod"])
     assert "prod: User:hr.app gains read on the topic 'shop.orders' (pii=yes)" in [r.detail for r in owner.reasons]
 
 
@@ -263,17 +263,17 @@ def test_git_gives_the_same_answer_for_a_commit_and_for_the_folder(tmp_path, wit
     git(tmp_path, "switch", "main")
     write(tmp_path, edited(BASE, {(OWNERS,): BASE[OWNERS] + "shop.yaml @acme/new", (PROD, "spread"): 2}), within)
     commit(tmp_path)
-    assert teams(decide(read_proposal(folder, "main", head))) == ["@acme/new"]
+    assert teams(decide(read_pull_request(folder, "main", head))) == ["@acme/new"]
     (folder / SHOP).write_text(json.dumps(BASE[SHOP] | {"description": "Both edit this file"}))
     commit(tmp_path)
-    assert teams(decide(read_proposal(folder, "main", head))) == ["@acme/platform", "@acme/new"]
+    assert teams(decide(read_pull_request(folder, "main", head))) == ["@acme/platform", "@acme/new"]
 
     git(tmp_path, "switch", "--create", "link")
     (folder / SHOP).unlink()
     (folder / SHOP).symlink_to("people/hr.yaml")
     linked = approvers_here(folder, "main", "prod")
     assert "is a link" in str(linked[0].reasons)
-    assert decide(read_proposal(folder, "main", commit(tmp_path)), ["prod"]) == linked
+    assert decide(read_pull_request(folder, "main", commit(tmp_path)), ["prod"]) == linked
     with pytest.raises(TenancyError, match="no commit '--output=x'"):
         approvers_here(folder, "--output=x", "prod")
 

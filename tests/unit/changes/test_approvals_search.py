@@ -12,7 +12,7 @@ from kafka_tenancy.catalog.loader import load_catalog
 from kafka_tenancy.changes.approvals.decision import decide
 from kafka_tenancy.plan.desired import Plan
 from support.hostile_edits import HOSTS, NAMES, PRINCIPALS, RATES, SETTINGS, TOGETHER, TOPICS
-from support.risky_edits import BASE, GONE, HR, OWNERS, PROD, SHOP, edited, proposal
+from support.risky_edits import BASE, GONE, HR, OWNERS, PROD, SHOP, edited, pull_request
 
 START = edited(BASE, {(HR, "topics", "staff", "readers"): ["shop"], ("environments/dev.yaml",): GONE})
 YES = [True, False]
@@ -82,7 +82,7 @@ def some_edit(pick):
 
 
 def plan_of(files, folder):
-    drafts = {name: text for name, text in proposal(files, files).before.items() if name.endswith(".yaml")}
+    drafts = {name: text for name, text in pull_request(files, files).before.items() if name.endswith(".yaml")}
     catalog = load_catalog(folder, drafts=drafts)
     return Plan(catalog, catalog.environment("prod"))
 
@@ -128,7 +128,7 @@ def test_no_chain_of_edits_that_a_team_approves_alone_does_harm(tmp_path, seed, 
             after = files
             for _ in range(pick.choice([1, 1, 2])):
                 after = edited(after, some_edit(pick))
-            teams = {team for each in decide(proposal(files, after)) for team in each.reviewers}
+            teams = {team for each in decide(pull_request(files, after)) for team in each.reviewers}
             assert teams or after == files
             outcomes[is_alone := teams == {"@acme/shop"}] += 1
             if is_alone:

@@ -24,7 +24,7 @@ def _matcher(pattern: str, host: str) -> re.Pattern[str]:
 
 
 def _handles(text: str) -> tuple[str, ...]:
-    """No API says whose an email address is, so those are left out."""
+    """The @users and @teams of a line. Email addresses are left out, since no API says whose they are."""
     return tuple(word for word in text.partition("#")[0].split() if _HANDLE.fullmatch(word))
 
 

@@ -25,7 +25,7 @@ _SETTINGS = (
     *("retention.ms", "retention.bytes", "cleanup.policy", "compression.", "max.message.bytes"),
     *("min.insync.replicas", "message.timestamp."),
 )
-"""The starts of those that a tenant may change. The first three are judged as a preview judges them."""
+"""The starts of the topic settings that a tenant may change. The first three are judged as a preview judges them."""
 _FIRST_SETTINGS = (*_SETTINGS, "delete.retention.ms", "min.compaction.lag.ms", "max.compaction.lag.ms")
 """A topic that has no records yet may have these too."""
 _OWN_WARNINGS = (
@@ -39,7 +39,7 @@ _RULE_RISKS: dict[str, Risk] = dict.fromkeys(
 
 
 def _findings(plan: Plan) -> dict[tuple[str, str, str], Finding]:
-    """Waived ones too, since a waiver was approved for what it covered then."""
+    """The plan's findings, waived ones too, since a waiver was approved for what it covered then."""
     result = judge(plan)
     return {(each.file, each.rule, each.message): each for each in (*result.findings, *result.waived)}
 
@@ -91,12 +91,12 @@ def _limits(before: TenantPlan, after: TenantPlan) -> Iterator[Need]:
 
 
 def _unsplit(tenant: TenantPlan) -> int:
-    """The limits that each of its buckets has in full. Byte rates are split, so more buckets take no more of them."""
+    """Counts the limits that each of the tenant's buckets has in full. Byte rates are split, and so do not count."""
     return sum(share.key not in (PRODUCE, CONSUME) for share in tenant.shares)
 
 
 def _growth(before: Plan, after: Plan) -> Iterator[Need]:
-    """`check` holds tenants to their budgets, and a changed budget is the platform's. This is what has none."""
+    """Growth that no budget bounds. `check` holds tenants to their budgets, and a changed budget is the platform's."""
     old, new = amounts(before), amounts(after)
     for name in old.keys() & new.keys():
         file = before.tenants[name].file
@@ -143,7 +143,7 @@ def _names(before: TenantPlan, after: TenantPlan, old: set[Binding], new: set[Bi
 
 
 def _data_owners(plan: Plan, binding: Binding) -> Iterator[tuple[str, list[str]]]:
-    """The tenants whose topics it reaches, each with those topics' labels."""
+    """The tenants whose topics a binding reaches, each with those topics' labels."""
     pattern = resource_of(binding).pattern
     for name, file in plan.directory.tenants.items() if binding.resource == "topic" else ():
         topics = [entry for short, entry in file.named_topics.items() if covers(pattern, file.topic_name(short))]

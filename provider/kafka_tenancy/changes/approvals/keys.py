@@ -27,7 +27,7 @@ OWN = frozenset(
 )
 """Paths without the names of entries. What these keys lead to is still judged, in effects.py."""
 _RESOLVED = ("document", "parameters", "defaults", "disabled", "disabled_creates")
-"""These act only through the other fields."""
+"""The fields of a TenantFile that act only through its other fields."""
 _RISKS: dict[Risk, tuple[str, ...]] = {
     "capacity": ("budget", "floor", "priority", "spread", "creates"),
     "slow-lane": ("client_id", "identity"),

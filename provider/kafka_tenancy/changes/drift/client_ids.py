@@ -21,7 +21,7 @@ _Joiners = tuple[str, tuple[str, ...]]
 
 @once_per_plan
 def _groups(plan: Plan) -> PrefixIndex[_Joiners]:
-    """Of the tenants that have a quota. A Connect cluster's groups have a rule of their own."""
+    """The groups of the tenants that have a quota. A Connect cluster's groups have a rule of their own."""
     found: dict[tuple[Name, str], list[str]] = defaultdict(list)
     for name, tenant in plan.tenants.items():
         if not (plan.environment.cluster.quotas and tenant_quota(tenant.file, plan.environment)):

@@ -36,7 +36,7 @@ def topic_namespaces(plan: Plan) -> PrefixIndex[str]:
 
 
 def topics_to_read(plan: Plan, existing: Iterable[str]) -> set[str]:
-    """Declared ones are asked for by name, so that one which the login may not see is not taken for missing."""
+    """The topics to survey. Declared ones are asked for by name, so that a hidden one is not taken for missing."""
     namespaces = topic_namespaces(plan)
     declared = {name for tenant in plan.tenants.values() for name in tenant.namespace.topics}
     return declared | {name for name in existing if namespaces.owner_of(name)}
@@ -65,9 +65,9 @@ class DriftContext:
     owner: str | None = None
     """The id of the project's claims."""
     connectors: Mapping[ObjectKey, Connector] = field(default_factory=dict)
-    """All that are declared, with their configs."""
+    """The declared connectors, with their configs."""
     workers: Mapping[str, WorkerView] = field(default_factory=dict)
-    """By address."""
+    """What each Connect cluster's workers answered, by address."""
 
     @property
     def wanted(self) -> ObjectStates:
@@ -117,7 +117,7 @@ class DriftContext:
         return "Delete it, or declare it and adopt it."
 
     def place_of(self, tenants: Collection[str], *path: str) -> Place:
-        """In the tenant's file if just one is concerned, else in the environment's."""
+        """A finding's place: in the tenant's file if just one is concerned, else in the environment's."""
         if len(tenants) == 1 and (tenant := self.plan.directory.tenants.get(next(iter(tenants)))):
             return tenant.place(*path)
         return self.plan.environment.place(*path)

@@ -42,7 +42,7 @@ class _Clients:
             self._by_client_id[client.client_id].append(client)
 
     def caught_by(self, entity: Entity) -> Iterator[_Client]:
-        """Each as it would have to name itself to be caught."""
+        """The clients that this entity could match, each with the user and client id under which it would."""
         if entity.ip is None:
             named = self._by_user.get(entity.user) or self._by_client_id.get(entity.client_id, [])
             for client in self._all if entity.is_default else named:

@@ -66,7 +66,7 @@ def _with_created(context: DriftContext) -> dict[str, dict[str, Topic]]:
 
 
 def created_topics(context: DriftContext) -> Iterator[Finding]:
-    """`check` cannot know how many there are, nor how long they keep their records."""
+    """Budgets, with the topics that clients have made. `check` knows neither their number nor their retention."""
     # `undeclared_topics` counts a tenant's own topics and partitions, whoever made them.
     for finding in budgets(context.plan, _with_created(context), skipped=("topics", "partitions")):
         message = f"with the topics that clients have created, {finding.message}"
@@ -74,7 +74,7 @@ def created_topics(context: DriftContext) -> Iterator[Finding]:
 
 
 def undeclared_settings(context: DriftContext) -> Iterator[Finding]:
-    """Pulumi leaves these alone, and one of them may be a short retention."""
+    """Topic settings that no file has. Pulumi leaves them alone, and one may be a short retention."""
     for tenant in context.plan.tenants.values():
         keys = {tenant.file.topic_name(key): key for key in tenant.file.topics}
         for name in tenant.namespace.topics.keys() & context.survey.topics.keys():

@@ -14,7 +14,7 @@ _MEND = "Run `kafka-tenancy resume --expired`"
 
 
 def overrides(context: DriftContext) -> Iterator[Finding]:
-    """Needs the survey as it was read."""
+    """Unlike the other rules, this takes the survey as it was read, with the overrides in it."""
     current, now = context.plan.context.overrides, datetime.datetime.now(datetime.UTC)
     live = survey_values(context.survey) if current.entries else {}
     wrong = [item for item, value in current.due(current.displaced(live)).items() if live.get(item) != value]

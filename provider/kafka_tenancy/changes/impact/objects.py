@@ -43,7 +43,7 @@ def _taken_over(projected: ProjectedState) -> Iterator[Change]:
 
 
 def object_changes(projected: ProjectedState) -> list[Change]:
-    """All but ACLs, which are told as access."""
+    """The changes to all objects but ACLs, which are told as access."""
     changes = [
         Change(state.tenant, item, "Leaves the catalog, and stays on the cluster with its records")
         for item, state in projected.retained.items()

@@ -70,7 +70,7 @@ def _shares(states: ObjectStates) -> dict[str, float]:
 
 
 def share_changes(projected: ProjectedState) -> list[CostCenterShare]:
-    """The largest move first."""
+    """The cost centers whose share changes, the largest move first."""
     before, after = map(_shares, projected.accounts)
     shares = (CostCenterShare(name, before.get(name, 0), after.get(name, 0)) for name in sorted(before | after))
     return sorted(

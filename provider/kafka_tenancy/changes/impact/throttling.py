@@ -78,7 +78,7 @@ def _name(part: object) -> str:
 
 
 def slowed_clients(projected: ProjectedState) -> list[Slowed]:
-    """Those that were outside the slow lane and will be in it. A user that loses its login is left out."""
+    """The clients that were outside the slow lane and will be in it. A user that loses its login is left out."""
     if not any(names_of_kind(projected.changed, kind) for kind in (Kind.QUOTA, Kind.TENANT)):
         return []
     before, after = _Quotas(projected.before), _Quotas(projected.after)

@@ -99,7 +99,7 @@ class Losses:
 
     @cached_property
     def possible(self) -> dict[Loss, set[str]]:
-        """Each with the operations that are lost."""
+        """Every loss that the change may cause, with the operations that are lost."""
         found: dict[Loss, set[str]] = defaultdict(set)
         for scope in self._scopes:
             found.update(self._of_access(scope.principal, [scope]))
@@ -156,7 +156,7 @@ class Losses:
 
     @property
     def topics(self) -> set[str]:
-        """Those that a loss names."""
+        """The topics that a loss names."""
         return {topic for loss in self.possible if (topic := one_topic(loss))}
 
 

@@ -17,7 +17,7 @@ from kafka_tenancy.model.activity import Activity
 from kafka_tenancy.model.phrases import some
 
 QuotaSource = Callable[[Preview, QuotaSides], Entries]
-"""It answers for all lower quotas and for the slow lane, under one list or the other."""
+"""Lists the clients that a lower quota or the slow lane hits, each as in use or as unknown."""
 
 
 def _of_withdrawal(withdrawal: Withdrawal, activity: Activity | None) -> Entries:

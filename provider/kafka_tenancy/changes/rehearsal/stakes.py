@@ -20,7 +20,7 @@ class QuotaSides(msgspec.Struct, frozen=True):
 
 
 class Stakes(msgspec.Struct, frozen=True, kw_only=True):
-    """Each part is empty if the change leaves such things alone."""
+    """What a change may take away: quota, access and logins, and other limits. A part that it spares is empty."""
 
     quotas: QuotaSides | None = None
     withdrawal: Withdrawal | None = None

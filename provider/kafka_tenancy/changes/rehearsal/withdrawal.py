@@ -20,20 +20,20 @@ class LostLogin(NamedTuple):
 
 
 class Withdrawal(msgspec.Struct, frozen=True, kw_only=True):
-    """Bindings are text, since a cluster may hold some that `Binding` has no words for."""
+    """What a change takes away. ACLs are text, since a cluster may hold some that `Binding` has no words for."""
 
     added: list[str] = []
     removed: list[str] = []
     topics: dict[str, str] = {}
-    """Those that are deleted or may lose records, each with what its users lose."""
+    """The topics that are deleted or may lose records, each with what its users lose."""
     logins: dict[str, LostLogin] = {}
     """By principal."""
     acls: list[str] = []
-    """All of the cluster's, before the change."""
+    """All of the cluster's ACLs, before the change."""
     may_be_open: bool = False
     """Whether the brokers may let everyone use what has no ACL."""
     tenants: dict[str, str] = {}
-    """Of each principal that has a tenant or a password."""
+    """The tenant of each principal that has a tenant or a password."""
     unlogged: dict[str, str] = {}
     """The principals whose silence in the authorizer's log says nothing, each with the reason."""
     groups_use: GroupsUse = GroupsUse()
@@ -76,7 +76,7 @@ def _logins(projected: ProjectedState) -> dict[str, LostLogin]:
 
 
 def withdrawal_of(projected: ProjectedState) -> Withdrawal:
-    """Only what the change itself says, which costs no call."""
+    """The part that follows from the change itself, with no call to the cluster."""
     return Withdrawal(
         added=names_of_kind((item for item in projected.changed if item not in projected.before), Kind.ACL),
         removed=names_of_kind((item for item in projected.changed if item not in projected.after), Kind.ACL),

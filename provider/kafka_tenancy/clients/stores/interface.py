@@ -45,4 +45,4 @@ class SecretStore(Protocol):
         """`found` is what `read` gave. Fails rather than overwrite a secret that has appeared since."""
 
     def delete(self, path: str, found: Stored) -> None:
-        """For good, with all of its versions."""
+        """Delete a secret for good, with all of its versions."""

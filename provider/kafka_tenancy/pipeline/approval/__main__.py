@@ -6,7 +6,7 @@ from pathlib import Path
 from cyclopts import App
 
 from kafka_tenancy.changes.approvals.decision import decide
-from kafka_tenancy.changes.approvals.proposal import read_proposal
+from kafka_tenancy.changes.approvals.pull_request import read_pull_request
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.pipeline.approval.github import GitHub
 from kafka_tenancy.pipeline.approval.gitlab import GitLab
@@ -30,7 +30,7 @@ def gitlab(branch: str, head: str) -> None:
 @app.command(name="list")
 def list_approvers(base: str, head: str) -> None:
     """Print who must approve merging one commit into another, as JSON."""
-    print(json_text({"approvers": decide(read_proposal(Path(), base, head))}))
+    print(json_text({"approvers": decide(read_pull_request(Path(), base, head))}))
 
 
 if __name__ == "__main__":

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from kafka_tenancy.changes.approvals.proposal import git
 from kafka_tenancy.errors import TenancyError
-from kafka_tenancy.pipeline.approval.tally import Reviews, missing, needed, pages
-from kafka_tenancy.pipeline.web import call
+from kafka_tenancy.pipeline.approval.tally import Reviews, missing, needed
+from kafka_tenancy.pipeline.web import call, pages
+from kafka_tenancy.project.git import git
 
 _LONGEST_DESCRIPTION = 140
 

@@ -7,8 +7,9 @@ from typing import Any
 from urllib.parse import quote
 
 from kafka_tenancy.errors import TenancyError
-from kafka_tenancy.pipeline.approval.tally import Reviews, missing, needed, pages
+from kafka_tenancy.pipeline.approval.tally import Reviews, missing, needed
 from kafka_tenancy.pipeline.gitlab import Api
+from kafka_tenancy.pipeline.web import pages
 
 _DEVELOPER = 30
 
@@ -61,7 +62,7 @@ class GitLab:
             self._api("PUT", self._path, reviewer_ids=asked)
 
     def check(self, branch: str, head: str) -> None:
-        """Against `branch` whatever the target is, since that can change with no new pipeline."""
+        """Fails until all have approved. It compares with `branch`, since a target can change with no new pipeline."""
         request = self._get(self._path)
         if request["sha"] != head:
             raise TenancyError("This merge request has a newer commit. See that commit's pipeline.")

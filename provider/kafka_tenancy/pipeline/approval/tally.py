@@ -1,37 +1,31 @@
 """Counts a pull request's reviews against those that it needs, on any host."""
 
-import itertools
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Set
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kafka_tenancy.changes.approvals.approver import Approver
 from kafka_tenancy.changes.approvals.decision import decide
-from kafka_tenancy.changes.approvals.proposal import git, read_proposal
+from kafka_tenancy.changes.approvals.pull_request import read_pull_request
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.phrases import visible
+from kafka_tenancy.project.git import git
 
 
 class Reviews(NamedTuple):
-    """By user id, since a name can pass to someone else."""
+    """Who approves and who objects, by user id, since a name can pass to someone else."""
 
     approving: Set[int]
-    """Of the head commit, and without the author."""
+    """Only approvals of the head commit count, and never the author's."""
     objecting: Set[int]
 
 
-def pages(get: Callable[[str], Any], path: str) -> Iterator[Any]:
-    """Until a page is empty, since a server may give fewer than were asked for."""
-    answers = (get(f"{path}{'&' if '?' in path else '?'}per_page=100&page={page}") for page in itertools.count(1))
-    return itertools.chain.from_iterable(itertools.takewhile(bool, answers))
-
-
 def needed(host: str, branch: str, ref: str, head: str) -> list[Approver]:
-    """The base is fetched again, so that a job that is run again does not go by former owners."""
+    """The approvals that are needed. The base is fetched again, so that a rerun does not go by former owners."""
     base = f"refs/remotes/origin/{branch}"
     # This depth completes a shallow clone, and unlike --unshallow it takes a whole one too.
     git(Path(), "fetch", "--quiet", "--no-tags", "--depth=2147483647", "origin", f"+refs/heads/{branch}:{base}", ref)
-    approvers = decide(read_proposal(Path(), base, head), host=host)
+    approvers = decide(read_pull_request(Path(), base, head), host=host)
     if not all(each.reviewers for each in approvers):
         raise TenancyError(f"CODEOWNERS on {branch} names no platform team. Give Pulumi.yaml to a @team or @user.")
     return approvers

@@ -85,7 +85,7 @@ def _namespaces(plan: Plan) -> Iterator[Owner]:
 
 @once_per_plan
 def resource_owners(plan: Plan) -> Owners:
-    """For judging a written-out binding. An owner with no tenant is the cluster itself."""
+    """The owners against which an entry of `acls` is judged. An owner with no tenant is the cluster itself."""
     others = (
         owner
         for record in plan.context.ledger or ()

@@ -4,16 +4,16 @@ import functools
 import io
 import os
 import re
-import subprocess
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from kafka_tenancy.changes.approvals.code_owners import PLACES
 from kafka_tenancy.errors import TenancyError
+from kafka_tenancy.project.git import git
 
 CATALOG = ("environments", "units", "templates", "tenants")
-RECORD = ".kafka-tenancy/workflows.json"
+WORKFLOWS_RECORD = ".kafka-tenancy/workflows.json"
 _LARGEST = 3_000_000
 """GitHub's limit for CODEOWNERS. A catalog's files have a lower one."""
 _USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
@@ -23,7 +23,7 @@ Files = Mapping[str, bytes | None]
 
 
 @dataclass(frozen=True)
-class Proposal:
+class PullRequest:
     """The base branch before and after a merge. Only the catalog's files and CODEOWNERS have their content."""
 
     before: Files
@@ -35,16 +35,6 @@ class Proposal:
     """What the base branch has changed too, so that only git knows the merged text."""
     versions: Callable[[str], list[bytes]] = lambda _: []
     """All that a file has held on the base branch, newest first."""
-
-
-def git(folder: Path, *arguments: str, sent: bytes = b"") -> bytes:
-    try:
-        result = subprocess.run(["git", "-C", folder, *arguments], input=sent, capture_output=True)
-    except OSError as error:
-        raise TenancyError(f"Cannot run git: {error.strerror}. Install it.") from None
-    if result.returncode:
-        raise TenancyError(f"git {arguments[0]} failed: {result.stderr.decode(errors='replace').strip()}")
-    return result.stdout
 
 
 def _line(folder: Path, *arguments: str) -> str:
@@ -67,7 +57,7 @@ def usual_base(folder: Path) -> str | None:
 
 
 def _is_read(path: str, within: str) -> bool:
-    own = tuple(within + name for name in (*CATALOG, "Pulumi.yaml", RECORD))
+    own = tuple(within + name for name in (*CATALOG, "Pulumi.yaml", WORKFLOWS_RECORD))
     return path.startswith(own) or any(path in places for places in PLACES.values())
 
 
@@ -98,7 +88,7 @@ def _on_disk(file: Path) -> bytes | None:
     return file.read_bytes() if file.is_file() and not file.is_symlink() and file.stat().st_size <= _LARGEST else None
 
 
-def read_proposal(folder: Path, base: str, head: str | None = None) -> Proposal:
+def read_pull_request(folder: Path, base: str, head: str | None = None) -> PullRequest:
     """Without `head`, the pull request is what the folder has now, committed or not."""
     root, within = Path(_line(folder, "rev-parse", "--show-toplevel")), _line(folder, "rev-parse", "--show-prefix")
     tip, proposed = _commit(root, base), _commit(root, head or "HEAD")
@@ -123,4 +113,4 @@ def read_proposal(folder: Path, base: str, head: str | None = None) -> Proposal:
     before = _committed(root, tip, within)
     after = {path: content for path, content in before.items() if path not in edited} | edits
     versions = functools.cache(functools.partial(_versions, root, tip))
-    return Proposal(before, after, frozenset(edited), within, frozenset(clashes), versions)
+    return PullRequest(before, after, frozenset(edited), within, frozenset(clashes), versions)

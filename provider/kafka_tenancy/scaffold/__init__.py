@@ -1,1 +1,1 @@
-"""The files that `init` and `unit add` write."""
+"""The files that `init`, `tenant add` and `unit add` write."""

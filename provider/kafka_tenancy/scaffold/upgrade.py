@@ -19,7 +19,14 @@ from kafka_tenancy.scaffold.repository import Repository
 from kafka_tenancy.scaffold.workflows import GITLAB_FILE, Host, Pipeline
 from kafka_tenancy.scaffold.writing import Changes, refuse_obstacles, text_of
 
-_IGNORED = (".stacks-cache.json", ".stacks-to-apply", f"!{OWN_FOLDER}/", f"!{OWN_FOLDER}/*")
+_IGNORED = (
+    ".stacks-cache.json",
+    ".stacks-to-apply",
+    "/application.yaml",
+    "/kafka-options.*",
+    f"!{OWN_FOLDER}/",
+    f"!{OWN_FOLDER}/*",
+)
 _TOOLCHAIN = "runtime:\n  name: python\n  options:\n    toolchain: pip"
 
 

@@ -1,5 +1,6 @@
 import json
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from kafka_tenancy.catalog.loader import load_catalog
 from kafka_tenancy.cli.main import main
+from kafka_tenancy.clients.frameworks import FORMS
 from kafka_tenancy.scaffold.codeowners import with_unit
 from kafka_tenancy.scaffold.files import project_name, scaffold_files
 
@@ -29,6 +31,18 @@ def test_a_new_repo_and_the_example_are_valid_catalogs(tmp_path):
         assert identities == {"dev": "client-id", "staging": "user", "prod": "user-and-client-id"}
     assert (tmp_path / "__main__.py").read_text() == (STACKS / "__main__.py").read_text()
     assert (tmp_path / ".gitignore").is_file()
+
+
+@pytest.mark.parametrize("is_upgraded", [False, True])
+def test_git_ignores_the_frameworks_settings_but_no_tenant_of_such_a_name(tmp_path, is_upgraded):
+    new_project(tmp_path)
+    if is_upgraded:
+        (tmp_path / ".gitignore").write_text("")
+        assert main(["init", str(tmp_path), "--upgrade"]) == 0
+    subprocess.run(["git", "init", "--quiet"], cwd=tmp_path, check=True)
+    settings = [form.file_name for form in FORMS.values()]
+    command = ["git", "check-ignore", *settings, "tenants/application.yaml", "tenants/kafka-options.yaml"]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True).split() == settings
 
 
 def test_projects_of_one_name_have_different_owners(tmp_path):

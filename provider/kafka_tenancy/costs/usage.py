@@ -110,6 +110,16 @@ class SlowClient(msgspec.Struct, frozen=True, kw_only=True):
     probably: Guess | None = None
 
 
+class BusyClient(msgspec.Struct, frozen=True, kw_only=True):
+    """A client under a tenant's quota, by the user, the client id or both that its quota goes by."""
+
+    user: str | None
+    client_id: str | None
+    traffic: Traffic
+    targets: list[str]
+    """The applications and Connect clusters that it may be, as `throttle` names them. Of another repo, the tenant."""
+
+
 class Load(msgspec.Struct, frozen=True, kw_only=True):
     """How busy the busiest broker is, from 0 to 1: the p95 of the steps, or the last step if that is higher."""
 
@@ -131,6 +141,8 @@ class Usage(msgspec.Struct, frozen=True, kw_only=True):
     measured_seconds: float
     """The part of the period in which every broker reported. All figures are of this part."""
     tenants: dict[str, Traffic]
+    busiest_clients: list[BusyClient] = []
+    """The few that moved the most bytes, the busiest first."""
     pooled: dict[str, list[str]] = {}
     """The other tenants in a tenant's buckets. Brokers cannot tell them apart, so use is split as the quota is."""
     slow_lane: Traffic = Traffic()

@@ -75,7 +75,7 @@ class Login:
             from botocore.awsrequest import AWSRequest
             from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
         except ImportError:
-            raise PrometheusError("prometheus.aws_region needs boto3. Install kafka-tenancy[aws]") from None
+            raise PrometheusError("prometheus.aws_region needs boto3. Run `pip install boto3`") from None
         signed = AWSRequest(request.get_method(), request.full_url, headers, request.data)
         try:
             if not (credentials := self._aws.get_credentials()):

@@ -14,13 +14,25 @@ from kafka_tenancy.costs.metrics.owners import ClientOwners
 from kafka_tenancy.costs.metrics.peaks import with_skew
 from kafka_tenancy.costs.metrics.prometheus import URL, Prometheus, Steps, address_of
 from kafka_tenancy.costs.metrics.readings import Readings, p95
-from kafka_tenancy.costs.usage import METERS, MeasuredRate, Meter, Period, SlowClient, Traffic, Usage
+from kafka_tenancy.costs.usage import (
+    BYTE_METERS,
+    METERS,
+    BusyClient,
+    MeasuredRate,
+    Meter,
+    Period,
+    SlowClient,
+    Traffic,
+    Usage,
+)
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.dimensions import label_of
 from kafka_tenancy.model.phrases import some
 from kafka_tenancy.model.quotas import CLIENT_KEYS, UNLIMITED
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.quotas import tenant_quota
+
+_BUSIEST = 10
 
 
 @dataclass(frozen=True)
@@ -85,6 +97,24 @@ class _ByOwner:
 
     def of_clients(self, clients: Collection[MetricClient]) -> MeasuredRate | None:
         return self.meter.rates(dict.fromkeys(clients, 1), {})
+
+
+def _busiest_clients(meters: Mapping[Meter, _ByOwner], owners: ClientOwners) -> list[BusyClient]:
+    moved: dict[MetricClient, float] = defaultdict(float)
+    for name in BYTE_METERS:
+        meter = meters[name].meter
+        for client in {client for parts in meters[name].tenants.values() for client in parts}:
+            moved[client] += sum(rate for step, rate in meter.readings.means[client].items() if step in meter.measured)
+    return [
+        BusyClient(
+            user=client.user or None,
+            client_id=client.client_id or None,
+            traffic=Traffic(**{str(name): meter.of_clients([client]) for name, meter in meters.items()}),
+            targets=owners.targets(client),
+        )
+        for client in sorted(moved, key=lambda each: (-moved[each], each))[:_BUSIEST]
+        if moved[client]
+    ]
 
 
 def _slow_clients(meters: Mapping[Meter, _ByOwner], owners: ClientOwners) -> list[SlowClient]:
@@ -193,6 +223,7 @@ def measure_usage(plan: Plan, period: Period, url: str | None = None) -> Usage:
         period=period,
         measured_seconds=len(measured) * step_seconds,
         tenants=tenants,
+        busiest_clients=_busiest_clients(meters, owners),
         pooled=owners.pooled,
         slow_lane=Traffic(**{str(name): meter.of_clients(meter.slow) for name, meter in meters.items()}),
         slow_clients=_slow_clients(meters, owners),

@@ -60,6 +60,15 @@ class ClientOwners:
         amounts = self._amounts.get((entity, key)) or dict.fromkeys(self._holders.get(entity, ()), 1.0)
         return {name: amount / sum(amounts.values()) for name, amount in amounts.items()}
 
+    def targets(self, client: MetricClient) -> list[str]:
+        """The applications and Connect clusters whose settings lead to a meter, or else the tenants that hold it."""
+        if not (entity := self.entity(client)):
+            return []
+        holders = self._holders.get(entity, [])
+        clients = [each for name in holders if name in self._plan.tenants for each in self._plan.tenants[name].clients]
+        found = [c for c in clients if self.entity(MetricClient(c.settings.user, c.settings.client_id)) == entity]
+        return sorted(map(str, found or holders))
+
     def named_by(self, label: str) -> list[str]:
         """The tenants that have a quota on a `user`, or on a `client_id`."""
         return sorted({name for entity, names in self._holders.items() if getattr(entity, label) for name in names})

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import msgspec
 from rich.console import Group
 
-from kafka_tenancy.costs.usage import BYTE_METERS, METERS, MeasuredRate, Meter, SlowClient, Traffic, Usage
+from kafka_tenancy.costs.usage import BYTE_METERS, METERS, BusyClient, MeasuredRate, Meter, SlowClient, Traffic, Usage
 from kafka_tenancy.model.dimensions import format_amount, label_of
+from kafka_tenancy.model.phrases import some
 from kafka_tenancy.model.quotas import CLIENT_KEYS
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.quotas import tenant_quota
@@ -15,6 +16,7 @@ from kafka_tenancy.text.sections import Section, for_terminal
 _NO_DATA = "no data"
 _MOST_CLIENTS = 50
 _FIGURES = ["Mean", "p95", "Peak"]
+_CLIENT_COLUMNS = ["User", "Client id", "Mean produce", "Mean consume", "Request time", "Throttled"]
 
 
 def amount_text(meter: Meter, amount: float) -> str:
@@ -87,16 +89,19 @@ def _throttled_rows(usage: Usage) -> Iterator[list[str]]:
                 yield [name, label_of(meter), *(_throttled(seconds, usage) for seconds in times)]
 
 
-def _client_row(client: SlowClient, usage: Usage) -> list[str]:
+def _client_row(client: SlowClient | BusyClient, usage: Usage) -> list[str]:
     rates = {meter: client.traffic.of(meter) for meter in METERS}
     delays = [each.throttled_seconds for each in rates.values() if each and each.throttled_seconds is not None]
-    guess = client.probably
+    if isinstance(client, BusyClient):
+        who = some(client.targets)
+    else:
+        who = f"{' or '.join(guess.tenants)}: {guess.reason}" if (guess := client.probably) else "unknown"
     return [
         client.user or "(any)",
         client.client_id or ("(any)" if client.user else "(empty)"),
         *(amount_text(meter, each.mean) if each else _NO_DATA for meter, each in rates.items()),
         _throttled(max(delays, default=None), usage),
-        f"{' or '.join(guess.tenants)}: {guess.reason}" if guess else "unknown",
+        who,
     ]
 
 
@@ -132,10 +137,11 @@ def usage_report(plan: Plan, usage: Usage) -> Group:
             list(_throttled_rows(usage)),
         ),
         Section(
-            "In the slow lane",
-            ["User", "Client id", "Mean produce", "Mean consume", "Request time", "Throttled", "Probably"],
-            clients,
+            "The tenants' busiest clients",
+            [*_CLIENT_COLUMNS, "Used by"],
+            [_client_row(client, usage) for client in usage.busiest_clients],
         ),
+        Section("In the slow lane", [*_CLIENT_COLUMNS, "Probably"], clients),
         Section(
             "Outside the tenants",
             ["Who", "Limit", *_FIGURES],

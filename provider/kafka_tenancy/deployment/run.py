@@ -108,7 +108,8 @@ class Deployment(Run):
             self._connectors.tell(warnings)
             secrets = sorted(self._secrets.preview(verdict))
             for effect in sorted({each.effect for each in secrets}):
-                self._report(f"{effect}: {some([each.subject for each in secrets if each.effect == effect])}")
+                # `pulumi up` prints this beside its errors, where "Written" would pass for the outcome.
+                self._report(f"To be {effect.lower()}: {some([s.subject for s in secrets if s.effect == effect])}")
 
     def connector_work(self, request: ClaimRequest) -> Work | None:
         """How the workers differ from a request that the ledger has already. None if it holds no connector."""

@@ -76,7 +76,7 @@ class Enforcer:
         """
         if not (bridged := [each for each in self.ledger.overrides().in_force if each.bridged]):
             return
-        self._tell(f"The limit is in force. It moves to its last bucket in {DRAIN_SECONDS} s.")
+        self._tell(f"The limit is in force. Waiting {DRAIN_SECONDS} s, so that earlier traffic causes no long pause.")
         time.sleep(DRAIN_SECONDS)
         for override in bridged:
             if self._is_unchanged(override):

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING
 
 from kafka_tenancy.catalog.environment import Environment
 from kafka_tenancy.plan.desired import Plan, PlanContext
-from kafka_tenancy.project.connection import from_folder
-from kafka_tenancy.project.owner import last_deployer, project_owner
 
 if TYPE_CHECKING:
     from kafka_tenancy.cluster.session import Session
@@ -21,6 +19,7 @@ _ADDRESS = "KAFKA_TENANCY_BOOTSTRAP_SERVERS"
 def open_session(directory: Path, environment: Environment) -> "Session":
     """Logs in with the file's connection, overridden by the `KAFKA_TENANCY_*` variables. Use it in a `with`."""
     from kafka_tenancy.cluster.session import Session
+    from kafka_tenancy.project.connection import from_folder
 
     return Session(from_folder(directory, environment.cluster.connection))
 
@@ -29,6 +28,7 @@ def open_session(directory: Path, environment: Environment) -> "Session":
 def connected(directory: Path, offline: Plan) -> Iterator[tuple["Session", Plan]]:
     """A session, and the plan as `pulumi up` would make it, with the ledger in its context. No rule has judged it."""
     from kafka_tenancy.cluster.ledger import Ledger
+    from kafka_tenancy.project.owner import last_deployer, project_owner
 
     environment = offline.environment
     with open_session(directory, environment) as session:

@@ -9,7 +9,8 @@ from kafka_tenancy.cli.drafts import Assignments, report_remaining, write_files
 from kafka_tenancy.cli.options import Directory
 from kafka_tenancy.errors import TenancyError, UsageError
 from kafka_tenancy.project.pulumi_cli import stack_names
-from kafka_tenancy.scaffold import drafts
+from kafka_tenancy.scaffold.drafts import checked_draft
+from kafka_tenancy.scaffold.unit_files import unit_codeowners, unit_files
 from kafka_tenancy.scaffold.unit_stacks import create_unit_stacks
 
 app = App(name="unit")
@@ -44,10 +45,10 @@ def add(
     """
     if problem := name_problem(name, is_unit=True):
         raise UsageError(problem)
-    files = drafts.unit_files(directory, name, template, assignments)
-    catalog = drafts.checked_draft(directory, files)
+    files = unit_files(directory, name, template, assignments)
+    catalog = checked_draft(directory, files)
     if owner is not None:
-        files |= drafts.unit_codeowners(directory, name, owner)
+        files |= unit_codeowners(directory, name, owner)
     try:
         existing = stack_names(directory) if stacks else []
     except TenancyError as error:

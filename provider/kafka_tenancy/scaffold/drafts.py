@@ -1,32 +1,14 @@
 """The files that `tenant add` and `unit add` make, which are checked before they are written."""
 
-import os
 import re
 from pathlib import Path
 from typing import Any
 
 from kafka_tenancy.catalog.document import merged, parse_document
-from kafka_tenancy.catalog.loader import Catalog, load_catalog, read_files
+from kafka_tenancy.catalog.loader import Catalog, load_catalog
 from kafka_tenancy.errors import TenancyError, UsageError
 from kafka_tenancy.model.findings import CatalogError
-from kafka_tenancy.scaffold.codeowners import codeowners_file, with_unit
-from kafka_tenancy.scaffold.repository import Repository
-from kafka_tenancy.scaffold.upgrade import written_in
-from kafka_tenancy.scaffold.writing import text_of
 from kafka_tenancy.text.documents import yaml_text
-
-# Git keeps no empty folder.
-_UNIT_README = """\
-# {unit}
-
-Each YAML file here is a tenant. `units/{unit}.yaml` names the template that gives them their defaults and guardrails.
-
-```sh
-kafka-tenancy template list
-kafka-tenancy tenant add NAME --unit {unit} --cost-center CODE
-kafka-tenancy tenant show NAME --env ENVIRONMENT
-```
-"""
 
 
 def _bare(text: str) -> object:
@@ -71,29 +53,3 @@ def checked_draft(folder: Path, files: dict[str, str]) -> Catalog:
     if not catalog.environments:
         raise CatalogError(catalog.findings)
     return catalog
-
-
-def unit_files(folder: Path, name: str, template: str, assignments: list[str]) -> dict[str, str]:
-    files, file, readme = {}, f"units/{name}.yaml", f"tenants/{name}/README.md"
-    units = read_files(folder, "units", {}, [])
-    if name not in units:
-        data = {"template": template, "parameters": parameters_of(assignments)}
-        files[file] = file_text(folder, file, "unit", data)
-    elif (
-        assignments
-        or not (unit := units[name])
-        or not isinstance(unit.data, dict)
-        or unit.data.get("template") != template
-    ):
-        raise TenancyError(f"There is a unit '{name}' already. Edit its file in units/, or choose another name.")
-    if not (folder / readme).exists():
-        files[readme] = _UNIT_README.format(unit=name)
-    return files
-
-
-def unit_codeowners(folder: Path, name: str, owner: str) -> dict[str, str]:
-    """The repo's CODEOWNERS with this unit's owner. It may lie above the catalog."""
-    repository, written = Repository.around(folder), written_in(folder)
-    path = codeowners_file(repository.root, written.pipeline.ci if written else "github")
-    within = f"{repository.folder}/" if repository.folder else ""
-    return {os.path.relpath(path, folder.resolve()): with_unit(text_of(path), name, owner, within)}

@@ -12,9 +12,7 @@ def aws_client(service: str, region: str | None) -> Any:
         from botocore.config import Config
         from botocore.exceptions import BotoCoreError, NoRegionError
     except ImportError:
-        raise TenancyError(
-            "Calls to AWS need boto3. Install the package with its `aws` extra: kafka-tenancy[aws]."
-        ) from None
+        raise TenancyError("Calls to AWS need the `aws` extra. Run `pip install boto3`.") from None
     config = Config(connect_timeout=3, read_timeout=6, retries={"mode": "standard", "total_max_attempts": 3})
     try:
         session: Any = boto3.Session()

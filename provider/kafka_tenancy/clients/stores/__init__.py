@@ -15,7 +15,8 @@ def open_store(store: Store) -> SecretStore:
 
         return SecretsManager(store)
     except ImportError as error:
+        library = "hvac" if store.store == "vault" else "boto3"
         raise StoreError(
-            f"`store: {store.store}` needs {error.name}. Install the package with its `{store.store}` extra: "
-            f"kafka-tenancy[{store.store}]."
+            f"`store: {store.store}` needs {error.name}, of kafka-tenancy[{store.store}]. Run `pip install {library}`, "
+            "and `kafka-tenancy init . --upgrade` for the CI jobs."
         ) from None

@@ -7,7 +7,6 @@ import msgspec
 
 from kafka_tenancy.catalog.document import Document
 from kafka_tenancy.catalog.layout import unit_of
-from kafka_tenancy.catalog.metrics import FloorEntry
 from kafka_tenancy.catalog.shared import BudgetEntry, Limits, Section, WrittenBinding
 from kafka_tenancy.model.acl_styles import AclStyle
 from kafka_tenancy.model.clients import Framework, GroupProtocol
@@ -101,6 +100,14 @@ class ConnectEntry(ClientEntry, frozen=True, kw_only=True):
     mirrors: dict[str, ConnectorEntry] = {}
     exactly_once: bool = False
     internal_topics: dict[str, str] = {}
+
+
+class FloorEntry(Section, frozen=True, kw_only=True):
+    """The quota below which `tune` proposes no cut."""
+
+    produce: int | None = None
+    consume: int | None = None
+    request_percentage: float | None = None
 
 
 class TenantFile(Section, frozen=True, kw_only=True):

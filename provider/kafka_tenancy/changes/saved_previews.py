@@ -29,7 +29,7 @@ def load_previews(folder: Path) -> list[Preview]:
     for file in sorted(folder.glob("*.json")):
         try:
             previews += msgspec.json.decode(file.read_bytes(), type=_Previews).previews
-        except msgspec.DecodeError as error:
+        except (OSError, msgspec.DecodeError) as error:
             raise TenancyError(f"{file} is no saved preview ({error}). Move it out of this folder.") from None
     if not previews:
         raise TenancyError(f"There is no saved preview in {folder}. Write one there with --save.")

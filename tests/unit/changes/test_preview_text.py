@@ -83,3 +83,9 @@ def test_only_a_newly_stuck_tenant_refuses_a_change(is_new, status):
     comment = preview_comment([Preview(stack="prod", status=status, stuck=impact.stuck, errors=newly_stuck(impact))])
     assert comment.count("a\\|b exists") == 1
     assert ("### Errors" in comment, "stuck before this change" in comment) == (is_new, not is_new)
+
+
+def test_a_saved_preview_that_cannot_be_read_is_named(tmp_path, capsys):
+    (tmp_path / "prod.json").mkdir()
+    assert main(["preview", "--saved", str(tmp_path)]) == 1
+    assert "prod.json is no saved preview" in capsys.readouterr().err

@@ -124,6 +124,16 @@ def test_the_slow_lane_s_clients_are_traced_to_their_tenant(run):
     assert found["steady.app", ODD_ID]["tenants"] == ["steady"]
 
 
+def test_the_busiest_clients_are_named_as_throttle_takes_them(run):
+    clients = run.usage["busiest_clients"]
+    assert sorted(each["targets"] for each in clients) == [["busy/app"], ["steady/app"]]
+    for each in clients:
+        tenant = run.usage["tenants"][each["targets"][0].partition("/")[0]]
+        assert each["traffic"]["produce"]["bytes"] == pytest.approx(tenant["produce"]["bytes"])
+    moved = [sum(rate["bytes"] or 0 for rate in each["traffic"].values() if rate) for each in clients]
+    assert moved == sorted(moved, reverse=True)
+
+
 def test_the_load_of_the_broker_is_measured(run):
     assert all(0 < share < 0.95 for share in run.usage["load"].values()), run.usage["load"]
 

@@ -49,6 +49,7 @@ def test_its_commands_answer_its_questions(tmp_path, new_project):
 
         usage, *_, resumed = follow(project, flooding)
         assert re.search(r"shop .*? [\d.]+ [kM]B/s", usage), usage
+        assert re.search(r"busiest clients .* CC-1 [\d.]+ [kM]B/s .*shop/web", usage), usage
         assert "Ended: throttle shop/web. Still in force: user legacy-loader is throttled" in resumed
 
         web, loader = follow(project, slow)

@@ -128,6 +128,7 @@ def test_a_store_that_is_down_holds_up_no_revocation_and_the_next_merge_complete
 
     assert re.search(rf"Not written: .*{WEB}.*Could not reach", output)
     assert re.search(rf"Not deleted: .*{ETL}", output)
+    assert "To be written to the secret store" in output
     assert [works(kafka, web), works(kafka, etl)] == [False, False]
 
     merge(project)

@@ -152,5 +152,5 @@ def test_aws_waits_for_the_name_of_a_secret_that_is_being_deleted(moto, opened):
 def test_a_missing_extra_is_named(kind, library, module, monkeypatch):
     monkeypatch.setitem(sys.modules, library, None)
     monkeypatch.delitem(sys.modules, f"kafka_tenancy.clients.stores.{module}", raising=False)
-    with pytest.raises(StoreError, match=rf"kafka-tenancy\[{kind}\]"):
+    with pytest.raises(StoreError, match=rf"\[{kind}\]. Run `pip install {'hvac' if kind == 'vault' else 'boto3'}`"):
         open_store(Store(store=kind))

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from kafka_tenancy.audit.inventory import Inventory
 from kafka_tenancy.model.acls import EVERYONE, Binding
 from kafka_tenancy.model.activity import Activity, Use
+from kafka_tenancy.model.dates import moment_text
 from kafka_tenancy.model.names import Name
-from kafka_tenancy.model.overrides import moment_text
 from kafka_tenancy.model.phrases import some
 from kafka_tenancy.plan.iam import iam_clients
 

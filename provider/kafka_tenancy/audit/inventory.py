@@ -12,9 +12,8 @@ from kafka_tenancy.model.claims import Record
 from kafka_tenancy.model.names import Name, resource_of
 from kafka_tenancy.model.objects import Kind, kind_of, name_of, of_kind
 from kafka_tenancy.model.overrides import Override
-from kafka_tenancy.model.prefix_index import PrefixIndex
+from kafka_tenancy.model.prefix_index import PrefixIndex, Span
 from kafka_tenancy.model.services import service_of
-from kafka_tenancy.model.spans import Span
 from kafka_tenancy.model.survey import Survey
 from kafka_tenancy.model.topics import label_texts
 from kafka_tenancy.model.use import GroupsUse, TopicsUse

@@ -6,8 +6,8 @@ from kafka_tenancy.audit.access import CLUSTER, AccessTable
 from kafka_tenancy.audit.evidence import Evidence
 from kafka_tenancy.audit.inventory import Inventory, Observed
 from kafka_tenancy.explain.iam import IAM_CAVEAT
-from kafka_tenancy.model.acls import is_allowed
 from kafka_tenancy.model.activity import Activity
+from kafka_tenancy.model.authorizer import is_allowed
 from kafka_tenancy.model.names import Name
 from kafka_tenancy.model.objects import Kind
 from kafka_tenancy.model.phrases import counted, some

@@ -12,7 +12,7 @@ from kafka_tenancy.audit.inventory import Inventory
 from kafka_tenancy.kinds.acl import bindings_in
 from kafka_tenancy.model.acls import Binding
 from kafka_tenancy.model.claims import Record
-from kafka_tenancy.model.overrides import moment_text
+from kafka_tenancy.model.dates import moment_text
 from kafka_tenancy.plan.access import client_bindings, grant_bindings
 from kafka_tenancy.plan.directory import Directory, grants_of
 from kafka_tenancy.plan.tenant_clients import TenantClient

@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Iterator
-from typing import Literal, get_args
+from typing import Literal
 
 import msgspec
 
@@ -12,8 +12,9 @@ from kafka_tenancy.catalog.shared import BudgetEntry, Limits, Section, WrittenBi
 from kafka_tenancy.model import tool_roles
 from kafka_tenancy.model.acls import acl_pattern
 from kafka_tenancy.model.connection import Connection, SaslMechanism, SecurityProtocol
+from kafka_tenancy.model.dimensions import DIMENSIONS, Dimension
 from kafka_tenancy.model.findings import Place
-from kafka_tenancy.model.hardware import Dimension, Hardware
+from kafka_tenancy.model.hardware import Hardware
 from kafka_tenancy.model.principals import normal_principal
 from kafka_tenancy.model.quotas import Identity
 from kafka_tenancy.model.secrets import SecretsSettings
@@ -206,7 +207,7 @@ class Environment(Section, frozen=True, kw_only=True):
 
     def admissible(self, brokers: int | None = None) -> dict[Dimension, int]:
         """The most that tenants may take together. What `capacity` states wins over what `hardware` gives."""
-        stated = {name: amount for name in get_args(Dimension) if (amount := getattr(self.capacity, name))}
+        stated = {name: amount for name in DIMENSIONS if (amount := getattr(self.capacity, name))}
         derived = self.hardware.capacity(
             brokers or self.cluster.brokers,
             len(set(self.cluster.zones)),

@@ -14,8 +14,8 @@ from kafka_tenancy.kinds.quota import limits_by_entity
 from kafka_tenancy.model.claims import ClaimRequest, Record
 from kafka_tenancy.model.objects import IDENTITY, Kind, ObjectStates, name_of, names_of_kind, of_kind
 from kafka_tenancy.model.phrases import some
-from kafka_tenancy.model.quotas import Limits
-from kafka_tenancy.model.slow_lane import key_word, limit_text, slow_lane
+from kafka_tenancy.model.quotas import Limits, key_word, limit_text
+from kafka_tenancy.model.slow_lane import slow_lane
 
 VARIABLE = "KAFKA_TENANCY_CONSENT"
 _LARGE_STACK = 10

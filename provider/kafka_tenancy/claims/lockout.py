@@ -6,7 +6,8 @@
 from collections.abc import Collection, Iterator
 
 from kafka_tenancy.kinds.credential import split_credential
-from kafka_tenancy.model.acls import CLUSTER_NAME, EVERYONE, Binding, is_allowed
+from kafka_tenancy.model.acls import CLUSTER_NAME, EVERYONE, Binding
+from kafka_tenancy.model.authorizer import is_allowed
 from kafka_tenancy.model.connection import Connection
 from kafka_tenancy.model.objects import Kind, ObjectStates, of_kind
 from kafka_tenancy.model.phrases import some

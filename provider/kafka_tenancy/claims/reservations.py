@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from kafka_tenancy.model.claims import Record, ReservationChange
 from kafka_tenancy.model.dimensions import amounts
 from kafka_tenancy.model.objects import Kind, ObjectStates, of_kind
-from kafka_tenancy.model.topics import TIERING
+from kafka_tenancy.model.setting_conflicts import TIERED
 
 
 def reserved(
@@ -16,7 +16,7 @@ def reserved(
 ) -> dict[str, ReservationChange]:
     """What each tenant reserves. The states show who has tiered topics, and `tiered` their size, if it is known."""
     storage, partitions = amounts(states, "storage"), amounts(states, "partitions")
-    switches = (state for item, state in of_kind(states, Kind.SETTING).items() if item.endswith(f" {TIERING}"))
+    switches = (state for item, state in of_kind(states, Kind.SETTING).items() if item.endswith(f" {TIERED}"))
     with_tiers = {state.tenant for state in switches if state.value.lower() == "true"}
     return {
         each.tenant: ReservationChange(

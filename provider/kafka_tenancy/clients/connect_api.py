@@ -17,8 +17,8 @@ import msgspec
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 from kafka_tenancy.errors import TenancyError
-from kafka_tenancy.model.connectors import CLASS, plain_url
-from kafka_tenancy.model.worker_addresses import address_problem
+from kafka_tenancy.model.connectors import CLASS
+from kafka_tenancy.model.worker_addresses import address_problem, plain_url
 
 T = TypeVar("T")
 _MOST_BYTES = 64 * 2**20

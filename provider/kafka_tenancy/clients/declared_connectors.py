@@ -9,8 +9,9 @@ from kafka_tenancy.clients.connectors import connector_settings
 from kafka_tenancy.model.claims import ClaimRequest
 from kafka_tenancy.model.clients import Worker
 from kafka_tenancy.model.connection import Endpoint
-from kafka_tenancy.model.connectors import CLASS, Connector, connector_key, plain_url
+from kafka_tenancy.model.connectors import CLASS, Connector, connector_key
 from kafka_tenancy.model.objects import ObjectKey
+from kafka_tenancy.model.worker_addresses import plain_url
 from kafka_tenancy.plan.desired import Plan, once_per_plan
 from kafka_tenancy.plan.tenant_clients import TenantClient
 

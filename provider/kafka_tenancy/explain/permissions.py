@@ -7,8 +7,8 @@ from functools import cached_property
 
 import msgspec
 
-from kafka_tenancy.model.acls import EVERYONE, OPERATIONS, Binding, is_allowed
-from kafka_tenancy.model.authorizer import Authorizer
+from kafka_tenancy.model.acls import EVERYONE, OPERATIONS, Binding
+from kafka_tenancy.model.authorizer import Authorizer, is_allowed
 from kafka_tenancy.model.brokers import BrokerTraits
 from kafka_tenancy.model.hosts import host_covers
 from kafka_tenancy.model.principals import normal_principal

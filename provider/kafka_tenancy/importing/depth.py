@@ -13,8 +13,7 @@ from functools import cache
 from typing import NamedTuple
 
 from kafka_tenancy.importing.principal_owners import first_word
-from kafka_tenancy.model.prefix_index import PrefixIndex
-from kafka_tenancy.model.spans import Span
+from kafka_tenancy.model.prefix_index import PrefixIndex, Span
 
 _DOMAINS = {"com", "org", "net", "io"}
 _NO_TEAM = _DOMAINS | {

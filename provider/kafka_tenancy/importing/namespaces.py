@@ -15,8 +15,7 @@ from kafka_tenancy.importing.principal_owners import SEPARATORS, Namespace, Prin
 from kafka_tenancy.importing.taken import Taken
 from kafka_tenancy.importing.teams import Teams
 from kafka_tenancy.model.acls import EVERYONE
-from kafka_tenancy.model.prefix_index import PrefixIndex
-from kafka_tenancy.model.spans import Span, overlaps
+from kafka_tenancy.model.prefix_index import PrefixIndex, Span, overlaps
 from kafka_tenancy.model.topics import check_prefix, collision_form
 
 UNSORTED = "unsorted"

@@ -12,8 +12,7 @@ from typing import NamedTuple
 from kafka_tenancy.importing.access import Access
 from kafka_tenancy.importing.teams import Teams
 from kafka_tenancy.model.acls import user_of
-from kafka_tenancy.model.prefix_index import PrefixIndex
-from kafka_tenancy.model.spans import Span
+from kafka_tenancy.model.prefix_index import PrefixIndex, Span
 
 SEPARATORS = ".-_"
 _ROLE_WORD = re.compile(r"^(svc|sa|srv|service|app|user|kafka)[._-](?=.)", re.I)

@@ -11,8 +11,7 @@ from msgspec.structs import replace
 
 from kafka_tenancy.importing.access import Access
 from kafka_tenancy.model.authorizer import Authorizer
-from kafka_tenancy.model.prefix_index import PrefixIndex
-from kafka_tenancy.model.spans import Span
+from kafka_tenancy.model.prefix_index import PrefixIndex, Span
 from kafka_tenancy.model.survey import Survey
 
 _INTERNAL = re.compile(r".+-.+-(changelog|repartition)|.+-subscription-(registration|response)(-\d+)?-topic", re.I)

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectStates, names_of_kind, of_kind
-from kafka_tenancy.model.prefix_index import PrefixIndex
-from kafka_tenancy.model.spans import Span
+from kafka_tenancy.model.prefix_index import PrefixIndex, Span
 from kafka_tenancy.model.topics import RESERVED_TOPICS
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.rules.tools import tool_names

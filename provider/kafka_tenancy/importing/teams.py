@@ -13,8 +13,7 @@ from kafka_tenancy.catalog.validation import validator_of
 from kafka_tenancy.importing.taken import Taken
 from kafka_tenancy.model.findings import CatalogError, Finding, Place
 from kafka_tenancy.model.names import covers
-from kafka_tenancy.model.prefix_index import PrefixIndex
-from kafka_tenancy.model.spans import Span, overlaps
+from kafka_tenancy.model.prefix_index import PrefixIndex, Span, overlaps
 from kafka_tenancy.model.topics import check_prefix, collision_form
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kafka_tenancy.model.acls import CLUSTER_NAME, EVERYONE, Binding, Resource
 from kafka_tenancy.model.phrases import some
-from kafka_tenancy.model.spans import Span, SpanIndex
+from kafka_tenancy.model.prefix_index import PrefixIndex, Span
 from kafka_tenancy.model.survey import ALLOW_EVERYONE
 
 _EVERYTHING: dict[Resource, str] = {"topic": "*", "group": "*", "transactional_id": "*", "cluster": CLUSTER_NAME}
@@ -36,7 +36,7 @@ def on_open_cluster(principals: Collection[str], live: Collection[Binding], topi
     }
     if whole == _EVERYTHING.keys():
         return Denials(found, [])
-    closed = SpanIndex(Span(each.name, each.pattern == "prefixed", None) for each in live if each.resource == "topic")
+    closed = PrefixIndex(Span(each.name, each.pattern == "prefixed", None) for each in live if each.resource == "topic")
     bare = [] if "topic" in whole else sorted(name for name in topics if not closed.covering(name))
     left = some(["the cluster itself"] * ("cluster" not in whole) + bare)
     return Denials(

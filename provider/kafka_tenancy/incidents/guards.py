@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from kafka_tenancy.claims.unsupported import lacks
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.incidents.targets import Target, known_clients
-from kafka_tenancy.model.acls import CLUSTER_NAME, EVERYONE, is_allowed
+from kafka_tenancy.model.acls import CLUSTER_NAME, EVERYONE
+from kafka_tenancy.model.authorizer import is_allowed
 from kafka_tenancy.model.connection import DEPLOYER_CLIENT_ID
 from kafka_tenancy.model.objects import DEPLOYER, Kind
 from kafka_tenancy.model.phrases import some

@@ -8,8 +8,7 @@ from kafka_tenancy.kinds.definition import ClusterDefinition, Effect, Phase, Sha
 from kafka_tenancy.model.names import CLIENT_ID, USER, Name
 from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectState, ObjectStates, name_of, object_key, of_kind
 from kafka_tenancy.model.quantities import format_number
-from kafka_tenancy.model.quotas import Entity, Limits
-from kafka_tenancy.model.slow_lane import key_word, limit_text
+from kafka_tenancy.model.quotas import Entity, Limits, key_word, limit_text
 from kafka_tenancy.model.survey import Survey
 
 

@@ -1,14 +1,13 @@
-"""ACL bindings, and how Kafka's standard authorizer matches them."""
+"""ACL bindings: their text, what each covers, and those that Kafka would refuse or never match."""
 
-import re
-from collections.abc import Iterable
 from typing import Final, Literal, Self, cast
 
 import msgspec
 
-from kafka_tenancy.model.hosts import check_host, host_covers, normal_host
+from kafka_tenancy.model.hosts import check_host, normal_host
 from kafka_tenancy.model.key_encoding import join_words, split_words
 from kafka_tenancy.model.principals import check_name, check_principal, normal_principal
+from kafka_tenancy.model.topics import TOPIC_NAME
 
 Operation = Literal[
     "read",
@@ -119,7 +118,7 @@ def _check_resource_name(binding: Binding) -> None:
         start = name.partition("*")[0]
         fix = f"Use pattern: prefixed with name: '{start}'" if start else "Name each one, or a prefix that they share"
         raise ValueError(f"Kafka has no patterns, so the star in '{name}' matches only a star. {fix}")
-    elif binding.resource == "topic" and not re.fullmatch("[A-Za-z0-9._-]{1,249}", name):
+    elif binding.resource == "topic" and not TOPIC_NAME.fullmatch(name):
         raise ValueError(
             f"no topic can be named '{name}', so this would never match. "
             "Give one name, of at most 249 ASCII letters, digits, '.', '_' and '-'"
@@ -131,21 +130,6 @@ def check_group(pattern: str) -> None:
     check_name(pattern, "group")
     if "*" in pattern.removesuffix("*"):
         raise ValueError(f"Kafka matches only the start of a name, so a star must come last, not as in '{pattern}'")
-
-
-def is_allowed(
-    bindings: Iterable[Binding], principal: str, operation: str, resource: str, name: str, host: str = "*"
-) -> bool:
-    """The answer for a principal that is no super user, on a cluster that denies by default."""
-    verdicts = {
-        binding.permission
-        for binding in bindings
-        if binding.principal in (principal, EVERYONE)
-        and host_covers(binding.host, host)
-        and binding.covers(resource, name)
-        and binding.decides(operation)
-    }
-    return verdicts == {"allow"}
 
 
 def user_of(principal: str) -> str:

@@ -1,13 +1,14 @@
-"""Decides whether ACLs allow a request, as Kafka's standard authorizer does, from an index of the bindings."""
+"""Decides whether ACLs allow a request, as Kafka's standard authorizer does."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 
 from kafka_tenancy.model.acls import EVERYONE, Binding
+from kafka_tenancy.model.hosts import host_covers
 
 
 class Authorizer:
-    """Allows or denies a principal that is no super user, on a cluster that denies by default."""
+    """An index of bindings, which finds the few that bear on one request."""
 
     def __init__(self, bindings: Iterable[Binding]) -> None:
         self._bindings: dict[tuple[str, str, str, str], list[Binding]] = defaultdict(list)
@@ -30,3 +31,18 @@ class Authorizer:
 
     def deciding(self, principal: str, operation: str, resource: str, name: str) -> list[Binding]:
         return [binding for binding in self.covering(principal, resource, name) if binding.decides(operation)]
+
+
+def is_allowed(
+    bindings: Iterable[Binding], principal: str, operation: str, resource: str, name: str, host: str = "*"
+) -> bool:
+    """The answer for a principal that is no super user, on a cluster that denies by default."""
+    verdicts = {
+        binding.permission
+        for binding in bindings
+        if binding.principal in (principal, EVERYONE)
+        and host_covers(binding.host, host)
+        and binding.covers(resource, name)
+        and binding.decides(operation)
+    }
+    return verdicts == {"allow"}

@@ -97,3 +97,17 @@ class Worker(Client, frozen=True, kw_only=True, omit_defaults=True):
             )
             for role, name in self.internal_topics.items()
         }
+
+
+class ExistingWorker(Worker, frozen=True, kw_only=True, omit_defaults=True):
+    """A Connect cluster that is older than its declaration. A file declares its internal topics like any others."""
+
+    storage_topics: dict[str, str]
+
+    @property
+    def internal_topics(self) -> dict[str, str]:
+        return self.storage_topics
+
+    @property
+    def topics_to_create(self) -> dict[str, Topic]:
+        return {}

@@ -45,10 +45,6 @@ def location(item: ObjectKey, state: ObjectState) -> tuple[str, str]:
     return url_of(state), connector_name(item)
 
 
-def plain_url(url: str) -> str:
-    return url.rstrip("/")
-
-
 class LiveConnector(NamedTuple):
     """A connector on a worker. Someone may have put a secret into its config, so that is never printed as it is."""
 

@@ -1,4 +1,4 @@
-"""The days on which exceptions and grants end."""
+"""Dates and times, as files give them and messages print them. All are in UTC."""
 
 import datetime
 
@@ -14,3 +14,7 @@ def parse_date(text: str) -> str:
         return datetime.date.fromisoformat(text).isoformat()
     except ValueError:
         raise ValueError(f"'{text}' is not a date. Write it year first, like 2027-01-31") from None
+
+
+def moment_text(moment: datetime.datetime) -> str:
+    return f"{moment.astimezone(datetime.UTC):%Y-%m-%d %H:%M} UTC"

@@ -1,11 +1,15 @@
 """The resources in which a cluster's capacity is counted, such as rates and storage, and each tenant's use of them."""
 
+from typing import Literal, get_args
+
 from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectStates, of_kind, pair, split_pair
 from kafka_tenancy.model.quantities import format_rate
 from kafka_tenancy.model.sizes import format_size
 
+Dimension = Literal["produce", "consume", "request_percentage", "partitions", "storage"]
+
 RATES = ("produce", "consume")
-DIMENSIONS = (*RATES, "request_percentage", "partitions", "storage")
+DIMENSIONS = get_args(Dimension)
 _LABELS = {"request_percentage": "request time", "partitions": "partition replicas"}
 
 

@@ -3,13 +3,11 @@
 import math
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Literal
 
 import msgspec
 
+from kafka_tenancy.model.dimensions import Dimension
 from kafka_tenancy.model.quotas import CONSUME, PRODUCE, REQUEST
-
-Dimension = Literal["produce", "consume", "request_percentage", "partitions", "storage"]
 
 
 class Hardware(msgspec.Struct, frozen=True, kw_only=True):

@@ -5,13 +5,10 @@ from typing import Literal
 
 import msgspec
 
+from kafka_tenancy.model.dates import moment_text
 from kafka_tenancy.model.objects import ObjectKey
 from kafka_tenancy.model.phrases import visible
 from kafka_tenancy.model.quantities import format_rate
-
-
-def moment_text(moment: datetime.datetime) -> str:
-    return f"{moment.astimezone(datetime.UTC):%Y-%m-%d %H:%M} UTC"
 
 
 class RetiredPassword(msgspec.Struct, frozen=True, kw_only=True):

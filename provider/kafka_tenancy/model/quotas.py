@@ -8,6 +8,7 @@ from typing import Final, Literal, NamedTuple, Self
 from kafka_tenancy.model.hosts import check_quota_ip
 from kafka_tenancy.model.key_encoding import join_words, split_words
 from kafka_tenancy.model.principals import check_name, check_user, has_pattern
+from kafka_tenancy.model.quantities import format_number, format_rate
 
 PRODUCE: Final = "producer_byte_rate"
 CONSUME: Final = "consumer_byte_rate"
@@ -46,6 +47,7 @@ Identity = Literal["client-id", "user-and-client-id", "user"]
 Priority = Literal["high", "normal", "low"]
 Limits = dict[str, float]
 
+_WORDS = {key: word for word, key in CLIENT_KEYS.items()}
 _MOST_WHOLE = {PRODUCE: 2**63 - 1, CONSUME: 2**63 - 1, CONNECTION: 2**31 - 1}
 _TYPES = ("user", "client-id", "ip")
 _LEVELS = {
@@ -153,3 +155,14 @@ def broker_limit_key(listener: str | None = None) -> str:
     """The broker setting that limits new connections, on one listener or on all."""
     scope = f"listener.name.{listener.lower()}." if listener else ""
     return f"{scope}max.connection.creation.rate"
+
+
+def key_word(key: str) -> str:
+    """A quota key as the catalog spells it."""
+    return _WORDS.get(key, key)
+
+
+def limit_text(key: str, value: float | None) -> str:
+    if value is None or value >= UNLIMITED.get(key, float("inf")):
+        return "no limit"
+    return format_rate(value) if key in (PRODUCE, CONSUME) else format_number(value)

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from typing import Final, NamedTuple
 
 from kafka_tenancy.model.principals import LONGEST_STRING
+from kafka_tenancy.model.quantities import MAX_LONG
 from kafka_tenancy.model.releases import Release
 
 DEFAULT_MAX_MESSAGE_BYTES: Final = 1_048_588
@@ -14,7 +15,7 @@ VENDORS: Final = ("confluent.", "redpanda.")
 UNLISTED: Final = "internal.segment.bytes"
 """Brokers take this setting, but do not list it among a topic's."""
 
-INT_MAX, LONG_MAX = 2**31 - 1, 2**63 - 1
+INT_MAX = 2**31 - 1
 _LEAST_SEGMENT, _LEAST_SEGMENT_SINCE = 2**20, Release(4, 1)
 
 
@@ -42,7 +43,7 @@ def whole_number(value: str) -> int | None:
     return int(value) if re.fullmatch(r"\s*[+-]?[0-9]{1,40}\s*", value, re.ASCII) else None
 
 
-def in_range(least: int, most: int = LONG_MAX, besides: int | None = None) -> Setting:
+def in_range(least: int, most: int = MAX_LONG, besides: int | None = None) -> Setting:
     def takes(value: str) -> bool:
         return (number := whole_number(value)) is not None and (least <= number <= most or number == besides)
 
@@ -89,7 +90,7 @@ TOPIC_SETTINGS: Final[dict[str, Setting]] = {
     "min.compaction.lag.ms": in_range(0),
     "min.insync.replicas": in_range(1, INT_MAX),
     "preallocate": BOOLEAN,
-    "retention.bytes": in_range(-LONG_MAX - 1),
+    "retention.bytes": in_range(-MAX_LONG - 1),
     "retention.ms": in_range(-1),
     "segment.bytes": in_range(14, INT_MAX),
     "segment.index.bytes": in_range(4, INT_MAX),

@@ -9,10 +9,9 @@ import msgspec
 
 from kafka_tenancy.model.settings import whole_number
 
-_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
+TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
 LEDGER_TOPIC = "_kafka_tenancy"
 DEFAULT_REASSIGNMENT_RATE = 50_000_000
-TIERING = "remote.storage.enable"
 RESERVED_TOPICS = (
     LEDGER_TOPIC,
     "__consumer_offsets",
@@ -57,7 +56,7 @@ class Budget(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forb
 
 def check_topic_name(name: str) -> None:
     """Raise ValueError for a name that Kafka refuses or keeps for itself."""
-    if not _NAME.fullmatch(name) or name in (".", ".."):
+    if not TOPIC_NAME.fullmatch(name) or name in (".", ".."):
         raise ValueError(f"'{name}' is no topic name. Use 1 to 249 ASCII letters, digits, '.', '_' and '-'")
     if name in RESERVED_TOPICS:
         raise ValueError(f"'{name}' belongs to Kafka or to the ledger. Choose another name")
@@ -65,7 +64,7 @@ def check_topic_name(name: str) -> None:
 
 def check_label(key: str, value: str) -> None:
     """Raise ValueError for a label that could not be told from another when it is printed as `key=value`."""
-    if not (_NAME.fullmatch(key) and value and value.isprintable()):
+    if not (TOPIC_NAME.fullmatch(key) and value and value.isprintable()):
         raise ValueError(
             f"'{key}' is no label. Give it a key of letters, digits, '.', '_' and '-', and one line of text"
         )
@@ -77,7 +76,7 @@ def label_texts(labels: Mapping[str, str]) -> tuple[str, ...]:
 
 def check_prefix(prefix: str) -> None:
     """Raise ValueError for a prefix that no tenant may have."""
-    if not _NAME.fullmatch(prefix):
+    if not TOPIC_NAME.fullmatch(prefix):
         raise ValueError(f"'{prefix}' is no topic prefix. Use ASCII letters, digits, '.', '_' and '-'")
     if covered := [name for name in RESERVED_TOPICS if name.startswith(prefix)]:
         raise ValueError(f"the prefix '{prefix}' covers {covered[0]}. Choose another")

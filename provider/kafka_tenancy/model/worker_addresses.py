@@ -20,3 +20,7 @@ def address_problem(url: str) -> str | None:
 def login_suffix(tenant: str) -> str:
     """The end of the variables that hold the login for one tenant's workers."""
     return "_" + tenant.replace("-", "_").upper()
+
+
+def plain_url(url: str) -> str:
+    return url.rstrip("/")

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from kafka_tenancy.catalog.environment import Environment
-from kafka_tenancy.model.dimensions import format_amount, label_of
-from kafka_tenancy.model.hardware import Dimension
+from kafka_tenancy.model.dimensions import Dimension, format_amount, label_of
 from kafka_tenancy.model.quotas import CLIENT_KEYS, CONSUME, PRODUCE, REQUEST, Entity
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.quotas import reserved_by

@@ -10,9 +10,8 @@ from msgspec.structs import asdict
 from kafka_tenancy.catalog.environment import Environment
 from kafka_tenancy.catalog.tenant import ApplicationEntry, ClientEntry, ConnectEntry, TenantFile
 from kafka_tenancy.model.acls import user_of
-from kafka_tenancy.model.clients import Application, Mirror, Sink, Source, Worker
+from kafka_tenancy.model.clients import Application, ExistingWorker, Mirror, Sink, Source, Worker
 from kafka_tenancy.model.connection import ScramMechanism
-from kafka_tenancy.model.existing_worker import ExistingWorker
 from kafka_tenancy.model.findings import Place
 from kafka_tenancy.model.msk import AssumedRole, ClusterArn
 from kafka_tenancy.model.names import covers

@@ -12,8 +12,7 @@ from kafka_tenancy.model.claims import Record
 from kafka_tenancy.model.findings import Place
 from kafka_tenancy.model.names import covers
 from kafka_tenancy.model.objects import Kind, name_of, of_kind
-from kafka_tenancy.model.prefix_index import PrefixIndex
-from kafka_tenancy.model.spans import Span
+from kafka_tenancy.model.prefix_index import PrefixIndex, Span
 from kafka_tenancy.plan.tenant_clients import TenantClient
 
 

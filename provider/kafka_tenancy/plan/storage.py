@@ -11,7 +11,8 @@ from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple
 
 from kafka_tenancy.model.names import overlap
-from kafka_tenancy.model.topics import TIERING, Topic
+from kafka_tenancy.model.setting_conflicts import TIERED
+from kafka_tenancy.model.topics import Topic
 from kafka_tenancy.plan.desired import Plan, TenantPlan, once_per_plan
 from kafka_tenancy.plan.tenant_clients import TenantClient
 
@@ -96,7 +97,7 @@ def _is_on(topic: Topic, key: str) -> bool:
 
 def _retention(topic: Topic, key: str, is_local: bool) -> int | None:
     """With tiered storage, the local setting is the one that fills the brokers' disks."""
-    local = topic.whole_number(f"local.{key}") if is_local and _is_on(topic, TIERING) else None
+    local = topic.whole_number(f"local.{key}") if is_local and _is_on(topic, TIERED) else None
     return topic.whole_number(key) if local in (None, -2) else local
 
 
@@ -115,7 +116,7 @@ def footprint(topic: Topic, rate: float, replicas: int, is_local: bool = True) -
 
 def tiered_size(topic: Topic, rate: float) -> int:
     """Tiered storage has one copy of the whole retention: a segment is copied when it closes, not when it leaves."""
-    is_copied = _is_on(topic, TIERING) and not _is_on(topic, "remote.log.copy.disable")
+    is_copied = _is_on(topic, TIERED) and not _is_on(topic, "remote.log.copy.disable")
     return footprint(topic, rate, 1, is_local=False).size if is_copied else 0
 
 
@@ -149,5 +150,5 @@ def tiered_by_tenant(plan: Plan) -> dict[str, int]:
     return {
         name: sum(tiered_size(topic, rates[each]) for each, topic in own.items())
         for name, own in counted_topics(plan).items()
-        if any(_is_on(topic, TIERING) for topic in own.values())
+        if any(_is_on(topic, TIERED) for topic in own.values())
     }

@@ -11,9 +11,8 @@ from kafka_tenancy.catalog.tenant import ApplicationEntry, ClientEntry, ConnectE
 from kafka_tenancy.model import roles
 from kafka_tenancy.model.acl_styles import Styles
 from kafka_tenancy.model.acls import Binding, acl_pattern
-from kafka_tenancy.model.clients import Application, Mirror, Worker
+from kafka_tenancy.model.clients import Application, ExistingWorker, Mirror, Worker
 from kafka_tenancy.model.connector_config import Role
-from kafka_tenancy.model.existing_worker import ExistingWorker
 from kafka_tenancy.model.findings import Place
 from kafka_tenancy.model.names import covers, resource_of
 from kafka_tenancy.model.quotas import Identity

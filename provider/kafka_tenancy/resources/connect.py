@@ -20,10 +20,10 @@ from kafka_tenancy.model.claims import ClaimRequest
 from kafka_tenancy.model.clients import Worker
 from kafka_tenancy.model.connection import Endpoint
 from kafka_tenancy.model.connector_config import Role, refused_keys
-from kafka_tenancy.model.connectors import CLASS, Connector, connector_key, plain_url
+from kafka_tenancy.model.connectors import CLASS, Connector, connector_key
 from kafka_tenancy.model.objects import ObjectKey
 from kafka_tenancy.model.topics import check_topic_name
-from kafka_tenancy.model.worker_addresses import address_problem
+from kafka_tenancy.model.worker_addresses import address_problem, plain_url
 from kafka_tenancy.plan.needs import worker_bindings
 from kafka_tenancy.resources.arguments import parsed
 from kafka_tenancy.resources.claimed import ClaimedResource

@@ -5,7 +5,7 @@ from kafka_tenancy.kinds import WITH_VALUE, kinds_with
 from kafka_tenancy.kinds.definition import Sharing
 from kafka_tenancy.model.claims import ClaimRequest
 from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectState, kind_of, name_of, of_kind
-from kafka_tenancy.model.spans import Span, overlaps
+from kafka_tenancy.model.prefix_index import Span, overlaps
 
 _ONCE = kinds_with(Sharing.NAME, Sharing.PART, Sharing.PER_ENVIRONMENT)
 

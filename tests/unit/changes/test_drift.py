@@ -11,9 +11,8 @@ from kafka_tenancy.changes.drift.context import DriftContext, topics_to_read
 from kafka_tenancy.model.acls import Binding
 from kafka_tenancy.model.claims import FORMAT, Claimant, Record, Retained
 from kafka_tenancy.model.objects import Kind, ObjectState, of_kind
-from kafka_tenancy.model.prefix_index import PrefixIndex
+from kafka_tenancy.model.prefix_index import PrefixIndex, Span
 from kafka_tenancy.model.quotas import CONNECTION, CONSUME, DEFAULT, PRODUCE, REQUEST, Entity
-from kafka_tenancy.model.spans import Span
 from kafka_tenancy.model.survey import AUTHORIZER, GroupMember, Survey
 from kafka_tenancy.plan.desired import Plan, PlanContext
 from support.catalogs import catalog_of

@@ -17,8 +17,9 @@ from kafka_tenancy.changes.rehearsal.stakes import Stakes
 from kafka_tenancy.changes.rehearsal.withdrawal import LostLogin, Withdrawal, withdrawal_of
 from kafka_tenancy.cli.main import main
 from kafka_tenancy.kinds import ON_CLUSTER
-from kafka_tenancy.model.acls import OPERATIONS, Binding, is_allowed
+from kafka_tenancy.model.acls import OPERATIONS, Binding
 from kafka_tenancy.model.activity import Activity, Cut, Period, Use
+from kafka_tenancy.model.authorizer import is_allowed
 from kafka_tenancy.model.objects import of_kind
 from kafka_tenancy.model.survey import GroupMember
 from kafka_tenancy.model.use import GroupsUse, GroupUse, TopicsUse, TopicUse

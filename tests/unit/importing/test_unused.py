@@ -7,8 +7,9 @@ import pytest
 from msgspec.structs import replace
 
 from kafka_tenancy.importing.remainder import UNUSED
-from kafka_tenancy.model.acls import Binding, is_allowed
+from kafka_tenancy.model.acls import Binding
 from kafka_tenancy.model.activity import Activity, Cut, Period, Use
+from kafka_tenancy.model.authorizer import is_allowed
 from support.imports import allow, imported, plan_of, survey, topic
 
 NOW = datetime(2024, 3, 1, tzinfo=UTC)

@@ -11,7 +11,8 @@ from kafka_tenancy.cli.main import main
 from kafka_tenancy.clients.iam_policies import applied_policies
 from kafka_tenancy.clients.stack_outputs import application_outputs, connect_outputs
 from kafka_tenancy.errors import TenancyError
-from kafka_tenancy.model.acls import OPERATIONS, Binding, is_allowed
+from kafka_tenancy.model.acls import OPERATIONS, Binding
+from kafka_tenancy.model.authorizer import is_allowed
 from kafka_tenancy.model.claims import FORMAT, Claimant, Record
 from kafka_tenancy.model.iam_policies import documents_of, statements_of
 from kafka_tenancy.model.msk import ClusterArn

@@ -7,7 +7,8 @@ from kafka_tenancy.changes.drift.access import foreign_acls
 from kafka_tenancy.changes.drift.context import DriftContext
 from kafka_tenancy.importing.taken import Taken
 from kafka_tenancy.kinds.acl import acl_key
-from kafka_tenancy.model.acls import Binding, is_allowed
+from kafka_tenancy.model.acls import Binding
+from kafka_tenancy.model.authorizer import is_allowed
 from kafka_tenancy.model.connection import Connection
 from kafka_tenancy.plan.places import places_of
 from kafka_tenancy.plan.rules import findings_of

@@ -12,8 +12,7 @@ from kafka_tenancy.model.acls import Binding, user_of
 from kafka_tenancy.model.findings import Finding
 from kafka_tenancy.model.names import resource_of
 from kafka_tenancy.model.objects import ObjectKey
-from kafka_tenancy.model.prefix_index import PrefixIndex
-from kafka_tenancy.model.spans import Span
+from kafka_tenancy.model.prefix_index import PrefixIndex, Span
 from kafka_tenancy.model.topics import LEDGER_TOPIC
 from kafka_tenancy.plan.iam import iam_clients
 from kafka_tenancy.plan.rules.tools import tool_reached_by

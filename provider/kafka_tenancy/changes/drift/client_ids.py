@@ -8,8 +8,7 @@ from kafka_tenancy.changes.drift.context import DriftContext, senders
 from kafka_tenancy.model.clients import Application
 from kafka_tenancy.model.findings import Finding
 from kafka_tenancy.model.names import Name, name_in
-from kafka_tenancy.model.prefix_index import PrefixIndex
-from kafka_tenancy.model.spans import Span
+from kafka_tenancy.model.prefix_index import PrefixIndex, Span
 from kafka_tenancy.model.survey import GroupMember
 from kafka_tenancy.plan.desired import Plan, TenantPlan, once_per_plan
 from kafka_tenancy.plan.quotas import entity_of, own_entities, tenant_quota

@@ -6,8 +6,7 @@ from kafka_tenancy.changes.drift.context import DriftContext, first_few, senders
 from kafka_tenancy.model.clients import Worker
 from kafka_tenancy.model.findings import Finding
 from kafka_tenancy.model.objects import Kind, object_key
-from kafka_tenancy.model.prefix_index import PrefixIndex
-from kafka_tenancy.model.spans import Span
+from kafka_tenancy.model.prefix_index import PrefixIndex, Span
 from kafka_tenancy.model.survey import SINK_GROUP_PREFIX, GroupMember
 from kafka_tenancy.plan.tenant_clients import TenantClient
 

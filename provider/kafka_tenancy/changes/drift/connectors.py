@@ -4,16 +4,10 @@ from collections.abc import Iterator
 
 from kafka_tenancy.catalog.tenant import ConnectEntry
 from kafka_tenancy.changes.drift.context import DriftContext, first_few
-from kafka_tenancy.model.connectors import (
-    Connector,
-    LiveConnector,
-    WorkerView,
-    connector_key,
-    connector_name,
-    plain_url,
-)
+from kafka_tenancy.model.connectors import Connector, LiveConnector, WorkerView, connector_key, connector_name
 from kafka_tenancy.model.findings import Finding, Place
 from kafka_tenancy.model.objects import Kind, ObjectKey, of_kind, split_pair
+from kafka_tenancy.model.worker_addresses import plain_url
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.tenant_clients import TenantClient
 

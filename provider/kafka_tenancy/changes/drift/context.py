@@ -11,8 +11,7 @@ from kafka_tenancy.model.connectors import Connector, WorkerView
 from kafka_tenancy.model.findings import Place
 from kafka_tenancy.model.objects import ObjectKey, ObjectState, ObjectStates, of_kind
 from kafka_tenancy.model.phrases import some
-from kafka_tenancy.model.prefix_index import PrefixIndex
-from kafka_tenancy.model.spans import Span
+from kafka_tenancy.model.prefix_index import PrefixIndex, Span
 from kafka_tenancy.model.survey import GroupMember, Survey
 from kafka_tenancy.plan.desired import Plan
 

@@ -8,7 +8,8 @@ import msgspec
 
 from kafka_tenancy.changes.projected import ProjectedState
 from kafka_tenancy.kinds.acl import binding_of
-from kafka_tenancy.model.acls import EVERYONE, Binding, is_allowed
+from kafka_tenancy.model.acls import EVERYONE, Binding
+from kafka_tenancy.model.authorizer import is_allowed
 from kafka_tenancy.model.objects import Kind, ObjectStates, name_of, names_of_kind, object_key, of_kind
 
 _ALL_TENANTS = "*"

@@ -9,8 +9,8 @@ from kafka_tenancy.changes.projected import ProjectedState
 from kafka_tenancy.kinds.quota import limits_by_entity, split_quota
 from kafka_tenancy.model.acls import EVERYONE, Binding, user_of
 from kafka_tenancy.model.objects import Kind, ObjectStates, name_of, names_of_kind, of_kind, split_pair
-from kafka_tenancy.model.quotas import ANY_OTHER, Entity, candidates
-from kafka_tenancy.model.slow_lane import key_word, limit_text, slow_lane
+from kafka_tenancy.model.quotas import ANY_OTHER, Entity, candidates, key_word, limit_text
+from kafka_tenancy.model.slow_lane import slow_lane
 
 
 class Slowed(msgspec.Struct, frozen=True, order=True):

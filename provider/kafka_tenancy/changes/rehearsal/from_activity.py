@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from kafka_tenancy.changes.rehearsal.losses import Check, Loss, Losses, one_topic
 from kafka_tenancy.model.activity import Activity, Use
+from kafka_tenancy.model.dates import moment_text
 from kafka_tenancy.model.phrases import counted, some
 
 _OLDEST = timedelta(days=7)
@@ -30,7 +31,7 @@ class ActivityEvidence:
         return (
             f"{counted(sum(each.count for each in uses), 'check')} of {operations}{names}, "
             f"from {some(sorted({each.host for each in uses}), 3)}, "
-            f"the last at {max(each.last for each in uses):%Y-%m-%d %H:%M} UTC"
+            f"the last at {moment_text(max(each.last for each in uses))}"
         )
 
     def _has(self, operation: str, resource: str, name: str) -> bool:

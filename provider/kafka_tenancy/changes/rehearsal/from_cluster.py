@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from kafka_tenancy.changes.rehearsal.losses import Check, Loss, Losses, one_topic
 from kafka_tenancy.model.acls import EVERYONE
+from kafka_tenancy.model.dates import moment_text
 from kafka_tenancy.model.phrases import counted, some
 from kafka_tenancy.model.use import GroupUse
 
@@ -97,7 +98,7 @@ class ClusterEvidence:
         if not use.was_written:
             return None
         holds = f"holds {counted(use.records, 'record')}" if use.records else "has had records"
-        newest = f", the newest from {use.newest:%Y-%m-%d %H:%M} UTC" if use.newest else ""
+        newest = f", the newest from {moment_text(use.newest)}" if use.newest else ""
         return f"the topic {holds}{newest}, and Kafka does not tell who wrote them"
 
     def doubt(self, loss: Loss, operations: set[str]) -> str | None:

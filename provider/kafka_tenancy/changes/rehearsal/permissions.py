@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
-from kafka_tenancy.model.acls import EVERYONE, Binding, is_allowed
+from kafka_tenancy.model.acls import EVERYONE, Binding
+from kafka_tenancy.model.authorizer import is_allowed
 
 _ByPrincipal = dict[str, list[Binding]]
 _NAME = attrgetter("name")

@@ -10,8 +10,7 @@ from kafka_tenancy.changes.rehearsal.stakes import QuotaSides
 from kafka_tenancy.kinds.quota import limits_by_entity, split_quota
 from kafka_tenancy.model.acls import EVERYONE
 from kafka_tenancy.model.objects import Kind, name_of, of_kind
-from kafka_tenancy.model.quotas import ANY_OTHER, DEFAULT, UNLIMITED, Entity, Limits, candidates
-from kafka_tenancy.model.slow_lane import key_word, limit_text
+from kafka_tenancy.model.quotas import ANY_OTHER, DEFAULT, UNLIMITED, Entity, Limits, candidates, key_word, limit_text
 
 _NO_PROMETHEUS = "only measured traffic can tell, and no Prometheus was asked"
 

@@ -21,9 +21,8 @@ from kafka_tenancy.costs.periods import ALWAYS, DAY, BillingPeriod
 from kafka_tenancy.model.claims import Record
 from kafka_tenancy.model.objects import Kind, name_of, of_kind
 from kafka_tenancy.model.phrases import some
-from kafka_tenancy.model.prefix_index import PrefixIndex
+from kafka_tenancy.model.prefix_index import PrefixIndex, Span
 from kafka_tenancy.model.sizes import format_size
-from kafka_tenancy.model.spans import Span
 from kafka_tenancy.model.topics import RESERVED_TOPICS, Topic
 from kafka_tenancy.plan.storage import DEFAULT_RETENTION_SECONDS, tiered_size
 

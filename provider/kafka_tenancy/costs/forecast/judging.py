@@ -13,9 +13,9 @@ from kafka_tenancy.costs.forecast.meters import Meters
 from kafka_tenancy.costs.metrics.errors import PrometheusError
 from kafka_tenancy.costs.metrics.names import MetricClient
 from kafka_tenancy.model.acls import EVERYONE
+from kafka_tenancy.model.dates import moment_text
 from kafka_tenancy.model.phrases import counted, some
-from kafka_tenancy.model.quotas import ANY_OTHER, REQUEST, Entity
-from kafka_tenancy.model.slow_lane import key_word, limit_text
+from kafka_tenancy.model.quotas import ANY_OTHER, REQUEST, Entity, key_word, limit_text
 
 _NEAR = 0.8
 """Scrapes miss some peaks, so one above this share of the limit does not clear a bucket."""
@@ -139,7 +139,7 @@ class Forecast:
         return (
             f"would have been throttled for {'at least' if was_held or may_be_more else 'about'} "
             f"{_length(past.seconds)} last week, in {counted(len(past.spells), 'spell')}, the longest "
-            f"{_length(end - start)} from {datetime.fromtimestamp(start, UTC):%Y-%m-%d %H:%M} UTC; "
+            f"{_length(end - start)} from {moment_text(datetime.fromtimestamp(start, UTC))}; "
             f"peak {_amount(self._change.key, found.peak)} on one broker"
             + f"; it {_HELD_BACK}" * was_held
             + "; its backlog would still be there" * (found.spells[-1][1] > now)

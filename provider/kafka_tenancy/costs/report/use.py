@@ -9,6 +9,7 @@ from kafka_tenancy.costs.report.overview import Overview
 from kafka_tenancy.costs.report.parts import Chapter, Panel
 from kafka_tenancy.costs.report.tables import Cell, Figure, Row, Table
 from kafka_tenancy.costs.usage import FULL_COVERAGE, MeasuredRate, Traffic, Usage
+from kafka_tenancy.model.dates import moment_text
 from kafka_tenancy.model.dimensions import RATES
 from kafka_tenancy.model.quantities import format_duration
 
@@ -35,7 +36,7 @@ def _when(usage: Usage) -> str:
     length = format_duration(round(usage.period.seconds * 1000))
     partly = f" Only {usage.coverage_text(1)} of that time was measured." if usage.coverage < FULL_COVERAGE else ""
     skew = "Skew is the busiest broker's traffic over the mean broker's."
-    return f"Average use over the {length} up to {usage.period.end:%Y-%m-%d %H:%M} UTC.{partly} {skew}"
+    return f"Average use over the {length} up to {moment_text(usage.period.end)}.{partly} {skew}"
 
 
 def _unused(row: Row) -> float:

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from kafka_tenancy.catalog.tenant import ConnectEntry
 from kafka_tenancy.model.clients import Worker
 from kafka_tenancy.model.connector_config import has_reference, refused_keys
-from kafka_tenancy.model.connectors import plain_url
 from kafka_tenancy.model.findings import Finding
 from kafka_tenancy.model.names import covers
-from kafka_tenancy.model.worker_addresses import address_problem, login_suffix
+from kafka_tenancy.model.worker_addresses import address_problem, login_suffix, plain_url
 from kafka_tenancy.plan.desired import Plan
 
 

@@ -8,7 +8,7 @@ from kafka_tenancy.claims.ownership import Owner, Owners, Tenure, namespaces
 from kafka_tenancy.model.acls import EVERYONE
 from kafka_tenancy.model.findings import Finding, Place
 from kafka_tenancy.model.names import name_in, resource_of
-from kafka_tenancy.model.spans import Span, SpanIndex
+from kafka_tenancy.model.prefix_index import PrefixIndex, Span
 from kafka_tenancy.model.topics import collision_form
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.rules.owners import (
@@ -55,7 +55,7 @@ def platform_groups(plan: Plan) -> Iterator[Finding]:
 
 def similar_prefixes(plan: Plan) -> Iterator[Finding]:
     topics = [each for each in declared_resources(plan) if each.name.space == "topic"]
-    index = SpanIndex(Span(collision_form(each.name.text), True, each) for each in topics if each.name.is_prefix)
+    index = PrefixIndex(Span(collision_form(each.name.text), True, each) for each in topics if each.name.is_prefix)
     for (_, text, is_prefix), tenant, place in topics:
         for outer in (found.owner for found in index.covering(collision_form(text), is_prefix)):
             if outer.tenant != tenant and not text.startswith(outer.name.text):

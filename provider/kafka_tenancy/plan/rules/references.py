@@ -13,8 +13,7 @@ from kafka_tenancy.model.authorizer import Authorizer
 from kafka_tenancy.model.findings import Finding, Place
 from kafka_tenancy.model.names import covers, name_in, overlap, resource_of
 from kafka_tenancy.model.objects import Kind, kind_of, name_of, of_kind
-from kafka_tenancy.model.prefix_index import PrefixIndex
-from kafka_tenancy.model.spans import Span
+from kafka_tenancy.model.prefix_index import PrefixIndex, Span
 from kafka_tenancy.model.topics import check_topic_name
 from kafka_tenancy.plan.access import grant_bindings
 from kafka_tenancy.plan.desired import Plan, once_per_plan

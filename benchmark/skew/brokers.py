@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kafka_tenancy.costs.metrics.skew import Bucket, Peaks, skew_of
+from kafka_tenancy.costs.metrics.skew import BucketReadings, Peaks, skew_of
 from kafka_tenancy.costs.usage import MeasuredRate
 
 
@@ -56,6 +56,6 @@ def simulate(steps: Iterable[Step], step_seconds: float, limit: float, reserved:
         peak=max(means),
         throttled_seconds=sum(throttled.values()) * step_seconds,
         fullest=max(each.busiest for each in peaks.values()) / limit,
-        skew=skew_of([Bucket(limit, reserved, peaks, throttled)], len(by_broker[0]), step_seconds),
+        skew=skew_of([BucketReadings(limit, reserved, peaks, throttled)], len(by_broker[0]), step_seconds),
     )
     return Outcome(measured, below, by_broker)

@@ -9,7 +9,7 @@ import yaml
 
 from kafka_tenancy.cluster import msk_secrets
 from kafka_tenancy.errors import TenancyError
-from kafka_tenancy.sandbox.traffic import Flow, measure
+from kafka_tenancy.sandbox.traffic import TrafficClient, measure
 from support.commands import apply_catalog, drift, run_command
 from support.deployers import scram_login, to_apply
 from support.msk import ACCOUNT, ARN, CLUSTER, KEY, PREFIX, TO_APPLY, running_msk
@@ -288,7 +288,10 @@ def test_a_quota_reaches_the_roles_session_and_no_other(kafka, msk, project):
     for user in (SESSION, other):
         kafka.admin.set_password(user, "stands-for-iam")
     kafka.admin.create_acls(Acl(f"User:{other}", "WRITE", "TOPIC", "shop.orders"))
-    flows = [Flow("produce", "shop.orders", kafka.client_settings(user, "stands-for-iam")) for user in (SESSION, other)]
+    flows = [
+        TrafficClient("produce", "shop.orders", kafka.client_settings(user, "stands-for-iam"))
+        for user in (SESSION, other)
+    ]
     rates = measure(flows)
     print(rates)
     assert rates == [pytest.approx(3e6, rel=0.2), pytest.approx(5e5, rel=0.2)]

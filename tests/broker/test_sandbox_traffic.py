@@ -3,7 +3,7 @@
 import pytest
 
 from kafka_tenancy.errors import TenancyError
-from kafka_tenancy.sandbox.traffic import Flow, fill, measure
+from kafka_tenancy.sandbox.traffic import TrafficClient, fill, measure
 from support.values import Acl, entity
 
 MB = 1_000_000
@@ -21,7 +21,7 @@ def test_clients_settle_at_their_quotas(size, rates, request):
     for rate in rates:
         kafka.admin.set_quota(entity(client_id=f"c{rate}"), producer_byte_rate=rate * MB, consumer_byte_rate=rate * MB)
         settings = {**kafka.client_settings(), "client.id": f"c{rate}", "compression.type": "lz4"}
-        flows += [Flow("produce", "written", settings), Flow("consume", "read", settings)]
+        flows += [TrafficClient("produce", "written", settings), TrafficClient("consume", "read", settings)]
         declared += [rate * MB * brokers] * 2
 
     assert measure(flows) == pytest.approx(declared, rel=0.2)
@@ -34,7 +34,7 @@ def test_refused_client_ends_the_run(kafka, direction, visible):
     kafka.admin.set_password("alice", "secret")
     if visible:
         kafka.admin.create_acls(Acl("User:alice", "DESCRIBE", "TOPIC", "orders"))
-    allowed = Flow("consume", "orders", kafka.client_settings())
+    allowed = TrafficClient("consume", "orders", kafka.client_settings())
 
     with pytest.raises(TenancyError, match=f"alice cannot {direction} on 'orders': TOPIC_AUTHORIZATION_FAILED"):
-        measure([allowed, Flow(direction, "orders", kafka.client_settings("alice", "secret"))])
+        measure([allowed, TrafficClient(direction, "orders", kafka.client_settings("alice", "secret"))])

@@ -8,7 +8,7 @@ from threading import Event
 
 import pytest
 
-from kafka_tenancy.sandbox.traffic import RECORD_BYTES, Flow, fill, measure
+from kafka_tenancy.sandbox.traffic import RECORD_BYTES, TrafficClient, fill, measure
 from support.offsets import record_counter, settled_rate
 
 MB = 1_000_000
@@ -53,14 +53,18 @@ class TestClientId:
             fill(topic, deployer(kafka))
         return rates_of(
             {
-                ("team-a", "produce"): Flow("produce", "team-a.orders", settings["team-a/checkout"]),
-                ("team-a", "consume"): Flow("consume", "team-a.orders", settings["team-a/checkout"], 10 * MB),
-                ("team-b", "produce"): Flow("produce", "team-b.scores", settings["team-b/scoring"]),
-                ("team-b", "consume"): Flow("consume", "team-a.orders", settings["team-b/scoring"], 6 * MB),
-                ("team-c", "produce"): Flow("produce", "team-c.clicks", settings["team-c/tracker"]),
-                ("team-c", "consume"): Flow("consume", "team-c.clicks", settings["team-c/dashboards"], 4 * MB),
-                ("unlabelled", "produce"): Flow("produce", "team-a.orders", unlabelled(settings["team-a/checkout"])),
-                ("unlabelled", "consume"): Flow("consume", "team-a.orders", unlabelled(settings["team-a/checkout"])),
+                ("team-a", "produce"): TrafficClient("produce", "team-a.orders", settings["team-a/checkout"]),
+                ("team-a", "consume"): TrafficClient("consume", "team-a.orders", settings["team-a/checkout"], 10 * MB),
+                ("team-b", "produce"): TrafficClient("produce", "team-b.scores", settings["team-b/scoring"]),
+                ("team-b", "consume"): TrafficClient("consume", "team-a.orders", settings["team-b/scoring"], 6 * MB),
+                ("team-c", "produce"): TrafficClient("produce", "team-c.clicks", settings["team-c/tracker"]),
+                ("team-c", "consume"): TrafficClient("consume", "team-c.clicks", settings["team-c/dashboards"], 4 * MB),
+                ("unlabelled", "produce"): TrafficClient(
+                    "produce", "team-a.orders", unlabelled(settings["team-a/checkout"])
+                ),
+                ("unlabelled", "consume"): TrafficClient(
+                    "consume", "team-a.orders", unlabelled(settings["team-a/checkout"])
+                ),
             }
         )
 
@@ -122,10 +126,10 @@ class TestUserAndClientId:
         for name, own in settings.items():
             team, application = name.split("/")
             sent = {**own, "client.id": CLIENT_IDS.get(application, own["client.id"])}
-            flows[name, "produce"] = Flow("produce", f"{team}.{application}", sent)
-            flows[name, "consume"] = Flow("consume", f"{team}.read", sent, SHARES.get(name, SLOW_LANE))
+            flows[name, "produce"] = TrafficClient("produce", f"{team}.{application}", sent)
+            flows[name, "consume"] = TrafficClient("consume", f"{team}.read", sent, SHARES.get(name, SLOW_LANE))
         for client_id in ("one", "other"):
-            flows[client_id] = Flow("consume", "sly.read", {**rotator, "client.id": client_id})
+            flows[client_id] = TrafficClient("consume", "sly.read", {**rotator, "client.id": client_id})
 
         stop = Event()
         with ThreadPoolExecutor() as pool:
@@ -165,9 +169,9 @@ def test_slow_lane_of_prod_catches_neither_the_deployer_nor_a_labelled_client(ka
 
     labelled, slow, deployers = measure(
         [
-            Flow("produce", "team-c.clicks", settings["team-c/tracker"]),
-            Flow("produce", "team-b.scores", unlabelled(settings["team-b/scoring"])),
-            Flow("consume", "team-b.scores", deployer(kafka3), 10 * MB),
+            TrafficClient("produce", "team-c.clicks", settings["team-c/tracker"]),
+            TrafficClient("produce", "team-b.scores", unlabelled(settings["team-b/scoring"])),
+            TrafficClient("consume", "team-b.scores", deployer(kafka3), 10 * MB),
         ]
     )
 

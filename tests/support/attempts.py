@@ -5,15 +5,15 @@ from contextlib import closing
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
 from confluent_kafka.admin import AdminClient, NewTopic
 
-from kafka_tenancy.sandbox.traffic import Flow, refusal
+from kafka_tenancy.sandbox.traffic import TrafficClient, refusal
 
 
 def read(login: dict, topic: str) -> str | None:
-    return refusal(Flow("consume", topic, login))
+    return refusal(TrafficClient("consume", topic, login))
 
 
 def write(login: dict, topic: str) -> str | None:
-    return refusal(Flow("produce", topic, login))
+    return refusal(TrafficClient("produce", topic, login))
 
 
 def create(login: dict, topic: str) -> str | None:

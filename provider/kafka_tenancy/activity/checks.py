@@ -24,7 +24,7 @@ _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _MAX_READINGS = 8
 
 
-class Check(NamedTuple):
+class LoggedCheck(NamedTuple):
     principal: str
     operation: str
     resource: str
@@ -46,7 +46,7 @@ def _word(text: str) -> str:
     return _WORD_START.sub("_", text).lower()
 
 
-def read_check(message: str) -> Check | None:
+def read_check(message: str) -> LoggedCheck | None:
     """`message` is what follows START. None if it is damaged, or can be read in several ways."""
     middle = _MIDDLE.search(message)
     tail = _TAIL.search(message, middle.end()) if middle else None
@@ -57,10 +57,10 @@ def read_check(message: str) -> Check | None:
     if START in principal or "\ufffd" in principal or "\ufffd" in name:
         return None
     result, operation, host, resource = middle.groups()
-    return Check(principal, _word(operation), _word(resource), name, host, result == "Allowed")
+    return LoggedCheck(principal, _word(operation), _word(resource), name, host, result == "Allowed")
 
 
-def is_probe(check: Check, message: str) -> bool:
+def is_probe(check: LoggedCheck, message: str) -> bool:
     """To learn whether a producer may write any topic at all, the broker asks about a made-up one."""
     return check.name in ("hardcode", "NONE") and f"{END}0" in message
 

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from kafka_tenancy.activity.checks import Check, Doubt
-from kafka_tenancy.model.activity import ANY, Activity, Cut, Period, Use
+from kafka_tenancy.activity.checks import Doubt, LoggedCheck
+from kafka_tenancy.model.activity import ANY, Activity, LoggedUse, LogPeriod, OmittedChecks
 
 HOUR = 3600
 MAX_NAME = 300
@@ -26,7 +26,7 @@ class Bounds:
 
 
 @dataclass(slots=True)
-class Span:
+class Sightings:
     count: int
     first: int
     last: int
@@ -43,7 +43,7 @@ def _time(seconds: int) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
 
 
-def _seconds(span: Period | Use) -> tuple[int, int]:
+def _seconds(span: LogPeriod | LoggedUse) -> tuple[int, int]:
     return int(span.first.timestamp()), int(span.last.timestamp())
 
 
@@ -52,14 +52,14 @@ class Tally:
         self.lines = self.unread = 0
         self.denials_only: list[str] = []
         self._bounds, self._denials_cut = bounds, 0
-        self._uses: dict[Check, Span] = {}
+        self._uses: dict[LoggedCheck, Sightings] = {}
         self._rows = Counter[bool]()
         self._names = Counter[tuple[str, str, bool]]()
-        self._hosts = Counter[Check]()
+        self._hosts = Counter[LoggedCheck]()
         self._cuts: dict[tuple[str, str, str], tuple[str, int]] = {}
-        self._hours: dict[tuple[int, bool], Span] = {}
+        self._hours: dict[tuple[int, bool], Sightings] = {}
 
-    def add(self, check: Check, time: int) -> None:
+    def add(self, check: LoggedCheck, time: int) -> None:
         self._note_time(check.allowed, time, time)
         self._add(check, 1, time, time)
 
@@ -67,9 +67,9 @@ class Tally:
         if span := self._hours.get(key := (first // HOUR, allowed)):
             span.add(0, first, last)
         else:
-            self._hours[key] = Span(0, first, last)
+            self._hours[key] = Sightings(0, first, last)
 
-    def _add(self, check: Check, count: int, first: int, last: int) -> None:
+    def _add(self, check: LoggedCheck, count: int, first: int, last: int) -> None:
         if span := self._uses.get(check) or self._new_span(check, first):
             span.add(count, first, last)
         elif check.allowed:
@@ -77,7 +77,7 @@ class Tally:
         else:
             self._denials_cut += count
 
-    def _new_span(self, check: Check, time: int) -> Span | None:
+    def _new_span(self, check: LoggedCheck, time: int) -> Sightings | None:
         """The row that counts a new check, or None if a bound forbids another."""
         bounds, anywhere = self._bounds, check._replace(host=ANY)
         if span := self._uses.get(anywhere):
@@ -92,7 +92,7 @@ class Tally:
         self._rows[check.allowed] += 1
         self._names[owner] += not hosts
         self._hosts[anywhere] += 1
-        span = self._uses[check if hosts < bounds.hosts else anywhere] = Span(0, time, time)
+        span = self._uses[check if hosts < bounds.hosts else anywhere] = Sightings(0, time, time)
         return span
 
     def cut(self, doubt: Doubt, count: int = 1) -> None:
@@ -117,32 +117,34 @@ class Tally:
             self._note_time(False, *_seconds(earlier.period))
         # A row for any host goes last, or it would take in those of single hosts.
         for x in sorted(earlier.uses, key=lambda use: use.host == ANY):
-            self._add(Check(x.principal, x.operation, x.resource, x.name, x.host, x.allowed), x.count, *_seconds(x))
+            self._add(
+                LoggedCheck(x.principal, x.operation, x.resource, x.name, x.host, x.allowed), x.count, *_seconds(x)
+            )
         for cut in earlier.cuts:
             self.cut(Doubt(cut.principal, cut.operation, cut.resource, cut.prefix), cut.count)
 
-    def _watched(self) -> tuple[Period, ...]:
-        joined: list[Span] = []
+    def _watched(self) -> tuple[LogPeriod, ...]:
+        joined: list[Sightings] = []
         for first, last in sorted((x.first, x.last) for (_, allowed), x in self._hours.items() if allowed):
             if joined and first - joined[-1].last <= HOUR:
                 joined[-1].add(0, first, last)
             else:
-                joined.append(Span(0, first, last))
-        return tuple(Period(_time(each.first), _time(each.last)) for each in joined)
+                joined.append(Sightings(0, first, last))
+        return tuple(LogPeriod(_time(each.first), _time(each.last)) for each in joined)
 
     def activity(self, environment: str) -> Activity:
         spans = self._hours.values()
         return Activity(
             environment=environment,
-            period=Period(_time(min(x.first for x in spans)), _time(max(x.last for x in spans))) if spans else None,
+            period=LogPeriod(_time(min(x.first for x in spans)), _time(max(x.last for x in spans))) if spans else None,
             watched=self._watched(),
             denials_only=tuple(sorted(set(self.denials_only))),
             lines=self.lines,
             unread=self.unread,
             denials_cut=self._denials_cut,
-            cuts=tuple(Cut(*key, *value) for key, value in sorted(self._cuts.items())),
+            cuts=tuple(OmittedChecks(*key, *value) for key, value in sorted(self._cuts.items())),
             uses=tuple(
-                Use(*check, span.count, _time(span.first), _time(span.last))
+                LoggedUse(*check, span.count, _time(span.first), _time(span.last))
                 for check, span in sorted(self._uses.items(), key=lambda row: row[0])
             ),
         )

@@ -22,12 +22,12 @@ def summary(activity: Activity) -> Iterator[str]:
     yield f"Lines: {activity.lines:,}, of which {activity.unread:,} could not be read."
     yield f"Checks: {allowed:,} allowed and {denied:,} denied. Principals: {principals:,}."
     yield f"Period: {activity.period or 'none'}."
-    if activity.blind:
-        yield f"warning: Nobody can be shown to be idle: {activity.blind}."
+    if activity.why_blind:
+        yield f"warning: Nobody can be shown to be idle: {activity.why_blind}."
     else:
         yield f"Allowed checks were logged from {activity.coverage}."
-        if activity.brevity:
-            yield f"warning: {activity.brevity}"
+        if activity.short_period_warning:
+            yield f"warning: {activity.short_period_warning}"
     if activity.cuts:
         yield "These uses were damaged or too many to keep, so grants that may cover them are never called unused:"
     for cut in sorted(activity.cuts, key=lambda cut: -cut.count)[:_SHOWN_CUTS]:

@@ -8,17 +8,17 @@ from typing import Literal
 import msgspec
 
 from kafka_tenancy.audit.inventory import BindingIndex, Inventory
-from kafka_tenancy.audit.sources import Source, Sources
+from kafka_tenancy.audit.sources import BindingOrigin, Sources
 from kafka_tenancy.explain.permissions import Permissions
 from kafka_tenancy.model.acls import CLUSTER_NAME, EVERYONE, OPERATIONS, Binding
-from kafka_tenancy.model.iam_policies import Scope, Statement
+from kafka_tenancy.model.iam_policies import IamResource, IamStatement
 from kafka_tenancy.model.names import Name
 from kafka_tenancy.plan.iam import statements_for, with_iam
 
 CLUSTER = Name("cluster", CLUSTER_NAME)
 
 
-class Access(msgspec.Struct, frozen=True, kw_only=True):
+class AccessRow(msgspec.Struct, frozen=True, kw_only=True):
     """What one principal may do on a name. The narrowest name's rows hold: a client's own, or else `User:*`'s."""
 
     resource: str
@@ -34,8 +34,8 @@ class Access(msgspec.Struct, frozen=True, kw_only=True):
     via: Literal["acl", "iam"]
     operations: list[str]
     """The operations left after denials, implied ones included. For IAM, the policy's actions."""
-    grants: list[Source]
-    denials: list[Source]
+    grants: list[BindingOrigin]
+    denials: list[BindingOrigin]
 
 
 class EndedGrant(msgspec.Struct, frozen=True, kw_only=True):
@@ -43,7 +43,7 @@ class EndedGrant(msgspec.Struct, frozen=True, kw_only=True):
     resource: str
     name: str
     pattern: str
-    grant: Source
+    grant: BindingOrigin
     on_cluster: bool | None
     """Kafka knows no dates, so its ACL stays until the next apply. None if the cluster was not asked."""
     still_granted: bool
@@ -73,9 +73,9 @@ class AccessTable:
         self.permissions = Permissions(inventory.plan.directory, inventory.bindings, is_open, traits)
 
     @cached_property
-    def _policies(self) -> dict[str, list[Statement]]:
+    def _policies(self) -> dict[str, list[IamStatement]]:
         plan = self._inventory.plan
-        found: dict[str, list[Statement]] = defaultdict(list)
+        found: dict[str, list[IamStatement]] = defaultdict(list)
         for client in with_iam(plan, plan.directory.all_clients):
             found[client.principal] += statements_for(plan, client)
         return found
@@ -96,10 +96,16 @@ class AccessTable:
         return sorted(named, key=lambda name: (name.space != "topic", name))
 
     def _row(
-        self, name: Name, principal: str, host: str, operations: list[str], sources: list[Source], is_iam: bool = False
-    ) -> Access:
+        self,
+        name: Name,
+        principal: str,
+        host: str,
+        operations: list[str],
+        sources: list[BindingOrigin],
+        is_iam: bool = False,
+    ) -> AccessRow:
         owner = self._inventory.owner_of(name)
-        return Access(
+        return AccessRow(
             resource=name.space,
             name=name.text,
             pattern="prefixed" if name.is_prefix else "literal",
@@ -115,10 +121,10 @@ class AccessTable:
             denials=[each for each in sources if each.acl.startswith("deny")],
         )
 
-    def _by_acls(self, name: Name) -> Iterator[Access]:
+    def _by_acls(self, name: Name) -> Iterator[AccessRow]:
         inventory, covering = self._inventory, self._inventory.index.covering(name)
         if not covering and (inventory.bindings is None or self.permissions.open_by_default):
-            yield self._row(name, EVERYONE, "*", list(OPERATIONS[name.space]), [Source(origin="default")])
+            yield self._row(name, EVERYONE, "*", list(OPERATIONS[name.space]), [BindingOrigin(origin="default")])
         granted = {each.principal for each in covering if each.permission == "allow"}
         # A denial matters only to someone whom a grant reaches.
         principals = {each.principal for each in covering} if EVERYONE in granted else granted
@@ -133,8 +139,8 @@ class AccessTable:
                     sources = [source for acl in each.bindings for source in self._sources.of(acl)]
                     yield self._row(name, principal, each.host, each.operations, sources)
 
-    def _by_policies(self, name: Name) -> Iterator[Access]:
-        covering, scope = self._for_policies.covering(name), Scope(*name)
+    def _by_policies(self, name: Name) -> Iterator[AccessRow]:
+        covering, scope = self._for_policies.covering(name), IamResource(*name)
         named = {each.principal for each in covering}
         for principal in sorted(self._policies if EVERYONE in named else named & self._policies.keys()):
             actions: dict[str, set[str]] = {"Allow": set(), "Deny": set()}
@@ -145,5 +151,5 @@ class AccessTable:
                 sources = [source for acl in acls for source in self._sources.asking_for(acl)]
                 yield self._row(name, principal, "*", sorted(actions["Allow"] - actions["Deny"]), sources, True)
 
-    def on(self, name: Name) -> list[Access]:
+    def on(self, name: Name) -> list[AccessRow]:
         return [*(() if self._inventory.acls_hidden else self._by_acls(name)), *self._by_policies(name)]

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from kafka_tenancy.audit.inventory import Inventory
 from kafka_tenancy.model.acls import EVERYONE, Binding
-from kafka_tenancy.model.activity import Activity, Use
+from kafka_tenancy.model.activity import Activity, LoggedUse
 from kafka_tenancy.model.dates import moment_text
 from kafka_tenancy.model.names import Name
 from kafka_tenancy.model.phrases import some
@@ -47,7 +47,7 @@ class Evidence:
     idle: timedelta
     now: datetime
 
-    def _logged(self, uses: Iterable[Use], doubt: str | None) -> Sign:
+    def _logged(self, uses: Iterable[LoggedUse], doubt: str | None) -> Sign:
         """Silence counts only while allowed checks were logged, and only in a log that is recent."""
         if not (activity := self.activity):
             return Sign(None, "only the authorizer's log can tell (--activity)")
@@ -57,7 +57,7 @@ class Evidence:
             return Sign(None, f"the log ends on {moment_text(end)}, over a week ago")
         if last and end - last < self.idle:
             return Sign(True, f"last logged on {moment_text(last)}")
-        if doubt := doubt or activity.blind:
+        if doubt := doubt or activity.why_blind:
             return Sign(None, doubt)
         spans = (each.last - max(each.first, last or each.first) for each in activity.watched)
         if sum((max(span, timedelta()) for span in spans), timedelta()) < self.idle:
@@ -134,7 +134,7 @@ class Evidence:
         return [topic for topic in self._written_since_log if not self._on_topic(topic, "write").used]
 
     @cached_property
-    def _by_principal(self) -> dict[str, list[Use]]:
+    def _by_principal(self) -> dict[str, list[LoggedUse]]:
         found = defaultdict(list)
         for use in self.activity.uses if self.activity else ():
             found[use.principal].append(use)

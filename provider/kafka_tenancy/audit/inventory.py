@@ -45,7 +45,7 @@ class Observed:
     sizes: dict[str, int] = field(default_factory=dict)
 
 
-class Owner(NamedTuple):
+class DataOwner(NamedTuple):
     tenant: str | None = None
     cost_center: str | None = None
     repo: str | None = None
@@ -121,19 +121,19 @@ class Inventory:
             return {*self.observed.topics.topics, *self.observed.topics.unread}
         return {*self.plan.topics, *self.plan.directory.topic_owners}
 
-    def _in_ledger(self) -> Iterator[tuple[Name, Owner]]:
+    def _in_ledger(self) -> Iterator[tuple[Name, DataOwner]]:
         retained = {each.topic: each for each in retained_topics(self.records)}
         for record in self.records:
             repo = None if self.is_ours(record) else str(record.claimant)
             for entry in record.retained:
                 for item, state in of_kind(entry.things, Kind.TOPIC).items():
                     if (last := retained.get(name_of(item))) and last.since == entry.since:
-                        owner = Owner(state.tenant, entry.cost_center, repo, "retained", state.labels)
+                        owner = DataOwner(state.tenant, entry.cost_center, repo, "retained", state.labels)
                         yield Name("topic", last.topic), owner
             tenants = of_kind(record.held, Kind.TENANT).values()
             centers = {each.tenant: each.reservation.cost_center for each in tenants if each.reservation}
             for item, state in of_kind(record.held, Kind.TOPIC, Kind.PRINCIPAL, *_RESERVED_BY).items():
-                owner, kind = Owner(state.tenant or None, centers.get(state.tenant), repo), kind_of(item)
+                owner, kind = DataOwner(state.tenant or None, centers.get(state.tenant), repo), kind_of(item)
                 if kind is Kind.TOPIC:
                     keeper: Keeper = "repo" if repo else "catalog"
                     yield Name("topic", name_of(item)), owner._replace(keeper=keeper, labels=state.labels)
@@ -141,10 +141,10 @@ class Inventory:
                     space, is_prefix = _RESERVED_BY.get(kind, ("principal", False))
                     yield Name(space, name_of(item), is_prefix), owner
 
-    def _in_catalog(self) -> Iterator[tuple[Name, Owner]]:
+    def _in_catalog(self) -> Iterator[tuple[Name, DataOwner]]:
         directory = self.plan.directory
         for name, file in directory.tenants.items():
-            owner = Owner(name, file.cost_center)
+            owner = DataOwner(name, file.cost_center)
             yield Name("topic", file.prefix, True), owner
             for client in directory.clients[name]:
                 yield Name("principal", client.principal), owner._replace(place=str(client.place()))
@@ -157,7 +157,7 @@ class Inventory:
                 yield Name("topic", file.topic_name(short)), owner._replace(keeper=keeper, labels=labels, place=place)
 
     @cached_property
-    def _owners(self) -> dict[str, PrefixIndex[Owner]]:
+    def _owners(self) -> dict[str, PrefixIndex[DataOwner]]:
         recorded = dict(self._in_ledger())
         # A file cannot take over what another repo holds. Without an owner id, our own claims look like another's.
         theirs = {name: owner for name, owner in recorded.items() if owner.repo and owner.keeper != "retained"}
@@ -167,9 +167,9 @@ class Inventory:
             spans[name.space].append(Span(name.text, name.is_prefix, owner))
         return {space: PrefixIndex(each) for space, each in spans.items()}
 
-    def owner_of(self, name: Name) -> Owner:
+    def owner_of(self, name: Name) -> DataOwner:
         index = self._owners.get(name.space)
-        return (index and index.owner_of(name.text, name.is_prefix)) or Owner()
+        return (index and index.owner_of(name.text, name.is_prefix)) or DataOwner()
 
     @cached_property
     def applications(self) -> dict[str, list[str]]:

@@ -82,4 +82,4 @@ def notes_on(evidence: Evidence, table: AccessTable) -> Iterator[str]:
             "an open default, and the topics' sizes and last writes."
         )
     if activity:
-        yield f"The log's allowed checks cover {activity.coverage}. {activity.brevity or ''}".strip()
+        yield f"The log's allowed checks cover {activity.coverage}. {activity.short_period_warning or ''}".strip()

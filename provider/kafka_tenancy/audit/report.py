@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from kafka_tenancy.audit.access import Access, AccessTable, EndedGrant, ended_grants
+from kafka_tenancy.audit.access import AccessRow, AccessTable, EndedGrant, ended_grants
 from kafka_tenancy.audit.evidence import Evidence
 from kafka_tenancy.audit.inventory import Inventory
 from kafka_tenancy.audit.notes import notes_on
@@ -32,7 +32,7 @@ class Audit(msgspec.Struct, frozen=True, kw_only=True):
     at: str
     labels: list[str]
     idle: str
-    access: list[Access]
+    access: list[AccessRow]
     ended: list[EndedGrant]
     topics: list[UnusedTopic]
     grants: list[UnusedGrant]

@@ -21,7 +21,7 @@ _USES = {"read": "consumes", "write": "produces", "mirror": "mirrors"}
 _OWN = {"group": "group", "transactional_id": "transactions", "topic": "own topics"}
 
 
-class Source(msgspec.Struct, frozen=True, kw_only=True):
+class BindingOrigin(msgspec.Struct, frozen=True, kw_only=True):
     """Why one ACL binding is there."""
 
     acl: str = ""
@@ -53,11 +53,11 @@ class Source(msgspec.Struct, frozen=True, kw_only=True):
         return self.where + until + f": {self.reason}" * bool(self.reason)
 
 
-def _in_file(role: str, place: object, tenant: str | None) -> Source:
-    return Source(origin="catalog", role=role, place=str(place), by=tenant)
+def _in_file(role: str, place: object, tenant: str | None) -> BindingOrigin:
+    return BindingOrigin(origin="catalog", role=role, place=str(place), by=tenant)
 
 
-def _of_client(client: TenantClient, directory: Directory) -> Iterator[tuple[Binding, Source]]:
+def _of_client(client: TenantClient, directory: Directory) -> Iterator[tuple[Binding, BindingOrigin]]:
     tenant, own = client.tenant.name, set(client.own_bindings)
     uses = defaultdict(list)
     for use in client.uses:
@@ -74,7 +74,7 @@ def _of_client(client: TenantClient, directory: Directory) -> Iterator[tuple[Bin
         yield from ((binding, source) for binding in written.bindings(client.principal))
 
 
-def _of_catalog(inventory: Inventory) -> Iterator[tuple[Binding, Source]]:
+def _of_catalog(inventory: Inventory) -> Iterator[tuple[Binding, BindingOrigin]]:
     environment, directory = inventory.plan.environment, inventory.plan.directory
     for index, written in enumerate(environment.acls):
         yield from ((each, _in_file("acls", environment.place("acls", index), None)) for each in written.bindings())
@@ -93,10 +93,10 @@ def _of_catalog(inventory: Inventory) -> Iterator[tuple[Binding, Source]]:
 class Sources:
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
-        self._found: dict[str, list[Source]] = {}
+        self._found: dict[str, list[BindingOrigin]] = {}
 
     @cached_property
-    def declared(self) -> dict[str, list[Source]]:
+    def declared(self) -> dict[str, list[BindingOrigin]]:
         """The catalog's lines that ask for each binding, by its text. Grants that have ended are here too."""
         found = defaultdict(list)
         for binding, source in dict.fromkeys(_of_catalog(self._inventory)):
@@ -114,15 +114,15 @@ class Sources:
         return found
 
     @cached_property
-    def _suspensions(self) -> dict[str, list[Source]]:
+    def _suspensions(self) -> dict[str, list[BindingOrigin]]:
         found, observed = defaultdict(list), self._inventory.observed
         for each in observed.suspensions if observed else ():
-            source = Source(origin="suspension", by=each.by, reason=each.reason, until=moment_text(each.until))
+            source = BindingOrigin(origin="suspension", by=each.by, reason=each.reason, until=moment_text(each.until))
             for text in map(str, bindings_in(each.objects)):
                 found[text].append(replace(source, acl=text))
         return found
 
-    def _is_released(self, source: Source) -> bool:
+    def _is_released(self, source: BindingOrigin) -> bool:
         plan = self._inventory.plan
         return plan.directory.tenants[source.by].release if source.by else plan.environment.platform == "release"
 
@@ -130,22 +130,22 @@ class Sources:
     def recorded(self) -> set[Binding]:
         return set(map(Binding.parse, self._holders))
 
-    def asking_for(self, acl: str) -> list[Source]:
+    def asking_for(self, acl: str) -> list[BindingOrigin]:
         """The lines and the claims that have a binding, whether or not it is on the cluster."""
         declared = self.declared.get(acl, [])
         found = [each for each in declared if not each.ended] or [*declared]
         for record, tenant in self._holders.get(acl, ()):
             if not self._inventory.is_ours(record):
-                found.append(Source(acl=acl, origin="repo", repo=str(record.claimant), by=tenant or None))
+                found.append(BindingOrigin(acl=acl, origin="repo", repo=str(record.claimant), by=tenant or None))
             elif not declared:
-                found.append(Source(acl=acl, origin="removed", by=tenant or None))
+                found.append(BindingOrigin(acl=acl, origin="removed", by=tenant or None))
         return found
 
-    def of(self, acl: str) -> list[Source]:
+    def of(self, acl: str) -> list[BindingOrigin]:
         """The sources of a binding that is in force, given as text."""
         if acl not in self._found:
             is_claimed = acl in self._holders or acl in self._suspensions
             is_by_hand = not (is_claimed or any(map(self._is_released, self.declared.get(acl, ()))))
-            by_hand = [Source(acl=acl, origin="hand")] if self._inventory.observed and is_by_hand else []
+            by_hand = [BindingOrigin(acl=acl, origin="hand")] if self._inventory.observed and is_by_hand else []
             self._found[acl] = [*self.asking_for(acl), *self._suspensions.get(acl, ()), *by_hand]
         return self._found[acl]

@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from kafka_tenancy.audit.access import Access, EndedGrant
+from kafka_tenancy.audit.access import AccessRow, EndedGrant
 from kafka_tenancy.audit.report import Audit
-from kafka_tenancy.audit.sources import Source
+from kafka_tenancy.audit.sources import BindingOrigin
 from kafka_tenancy.audit.unused import UnusedGrant, UnusedLogin, UnusedTopic
 from kafka_tenancy.model.acls import EVERYONE
 from kafka_tenancy.model.phrases import counted, some, visible
@@ -24,11 +24,11 @@ _COLUMNS = (
 _STILL = {True: "Its ACL is still on the cluster", False: "Its ACL is gone", None: "The next apply removes its ACL"}
 
 
-def _subject(row: Access | UnusedGrant | EndedGrant) -> str:
+def _subject(row: AccessRow | UnusedGrant | EndedGrant) -> str:
     return f"{row.resource} {row.name}{'*' * (row.pattern == 'prefixed')}"
 
 
-def _who(row: Access | UnusedGrant | UnusedLogin) -> str:
+def _who(row: AccessRow | UnusedGrant | UnusedLogin) -> str:
     known = ", ".join(row.applications) or "everyone" * (row.principal == EVERYONE)
     return row.principal + f" ({known})" * bool(known)
 
@@ -37,12 +37,12 @@ def _facts(*facts: str | None) -> str:
     return f" ({', '.join(filter(None, facts))})" * any(facts)
 
 
-def _sources(sources: list[Source], start: str) -> Iterator[str]:
+def _sources(sources: list[BindingOrigin], start: str) -> Iterator[str]:
     for source in dict.fromkeys(sources):
         yield f"{start}{source}" + f" [{source.acl}]" * bool(source.acl)
 
 
-def _access(rows: list[Access]) -> Iterator[str]:
+def _access(rows: list[AccessRow]) -> Iterator[str]:
     for subject, grouped in itertools.groupby(rows, _subject):
         own = list(grouped)
         yield subject + _facts(own[0].owner, own[0].cost_center, *own[0].labels)

@@ -8,7 +8,7 @@ import msgspec
 
 from kafka_tenancy.audit.evidence import Evidence, strongest
 from kafka_tenancy.audit.inventory import Inventory
-from kafka_tenancy.audit.sources import Source, Sources
+from kafka_tenancy.audit.sources import BindingOrigin, Sources
 from kafka_tenancy.model.acls import Binding
 from kafka_tenancy.model.names import Name, resource_of
 from kafka_tenancy.model.objects import DEPLOYER
@@ -31,7 +31,7 @@ class UnusedGrant(_UnusedAccess, frozen=True, kw_only=True):
     operations: list[str]
     owner: str | None
     cost_center: str | None
-    grants: list[Source]
+    grants: list[BindingOrigin]
 
 
 class UnusedLogin(_UnusedAccess, frozen=True, kw_only=True):

@@ -19,7 +19,7 @@ from kafka_tenancy.model.principals import normal_principal
 from kafka_tenancy.model.quotas import Identity
 from kafka_tenancy.model.secrets import SecretsSettings
 from kafka_tenancy.model.services import service_of
-from kafka_tenancy.model.tool_roles import Access, ToolRole
+from kafka_tenancy.model.tool_roles import ToolAccess, ToolRole
 from kafka_tenancy.model.topics import DEFAULT_REASSIGNMENT_RATE
 
 Link = Literal["clients", "brokers"]
@@ -67,7 +67,7 @@ class Operator(NamedLimits, frozen=True, kw_only=True):
     group: str | None = None
 
     @property
-    def access(self) -> list[Access]:
+    def access(self) -> list[ToolAccess]:
         """An option that is left out has the tool's own default."""
         match self.role:
             case None:

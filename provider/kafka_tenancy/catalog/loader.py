@@ -60,7 +60,7 @@ class Catalog:
 
 
 @dataclass
-class Written:
+class ParsedFiles:
     """A catalog's parsed files by name, before validation. None stands for a file that could not be parsed."""
 
     environments: Mapping[str, Document | None]
@@ -93,7 +93,7 @@ def _typed(
     return valid, flawed
 
 
-def build_catalog(written: Written, library: Library, findings: list[Finding]) -> Catalog:
+def build_catalog(written: ParsedFiles, library: Library, findings: list[Finding]) -> Catalog:
     """Validates parsed files and applies their templates. `findings` has the errors from parsing."""
     each_alone, _ = _typed(written.environments, "environment", written.environments, findings)
     environments = {
@@ -128,7 +128,7 @@ def load_catalog(folder: Path, tenants_required: bool = True, drafts: Mapping[st
     """
     findings: list[Finding] = []
     drafts = drafts or {}
-    written = Written(
+    written = ParsedFiles(
         read_files(folder, "environments", drafts, findings),
         read_files(folder, "units", drafts, findings),
         read_files(folder, "tenants", drafts, findings),

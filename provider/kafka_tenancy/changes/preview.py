@@ -32,7 +32,7 @@ class Outline(msgspec.Struct, frozen=True, kw_only=True):
     iam: IamClients = IamClients()
 
 
-class Step(msgspec.Struct, frozen=True, order=True):
+class PulumiStep(msgspec.Struct, frozen=True, order=True):
     """One step of Pulumi's own preview, such as the update of a resource."""
 
     operation: str
@@ -62,7 +62,7 @@ class Preview(Impact, frozen=True, kw_only=True):
     restarts: list[Restart] = []
     iam_access: list[AccessChange] = []
     """What the catalog now asks of IAM. The apply changes nobody's policy, so none of this is in `access`."""
-    other_steps: list[Step] = []
+    other_steps: list[PulumiStep] = []
     """The steps of Pulumi's that no other field accounts for."""
     pulumi: dict[str, int] = {}
     """Pulumi's own count of resources, by operation."""
@@ -103,7 +103,7 @@ def restarts(running: Mapping[str, Any], outline: Outline, impact: Impact) -> li
     return found
 
 
-def unexplained(steps: list[Step], impact: Impact) -> list[Step]:
+def unexplained(steps: list[PulumiStep], impact: Impact) -> list[PulumiStep]:
     told = {each.tenant for rows in (impact.changes, impact.access, impact.rates) for each in rows}
     told.update(owner for change in impact.access for owner in change.owners)
     return sorted(step for step in steps if step.tenant not in told)

@@ -12,7 +12,7 @@ from kafka_tenancy.changes.impact import Impact
 from kafka_tenancy.changes.preview import (
     Outline,
     Preview,
-    Step,
+    PulumiStep,
     newly_stuck,
     refused,
     restarts,
@@ -30,7 +30,7 @@ _EXIT_STATUS = "an unhandled error occurred: program exited with non-zero exit c
 _WRAPPING = re.compile(r"^(error: |Preview failed: |preview failed$|Exception calling application: |[\w.]+Error: )+")
 
 
-def _step(step: dict[str, Any]) -> Step | None:
+def _step(step: dict[str, Any]) -> PulumiStep | None:
     _, _, types, name = step["urn"].split("::", 3)
     kind = types.rpartition("$")[2]
     inputs = (step.get("newState") or step.get("oldState") or {}).get("inputs", {})
@@ -38,7 +38,9 @@ def _step(step: dict[str, Any]) -> Step | None:
         return None
     # The claim of a resource that is used alone has a third part.
     in_catalog = str(inputs.get("__claim", "")).count("/") == 1
-    return Step(step["op"], kind.rpartition("dynamic/")[2], name, inputs.get("tenant", "") if in_catalog else None)
+    return PulumiStep(
+        step["op"], kind.rpartition("dynamic/")[2], name, inputs.get("tenant", "") if in_catalog else None
+    )
 
 
 def _errors(digest: dict[str, Any]) -> list[str]:

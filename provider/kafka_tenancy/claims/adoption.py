@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 from kafka_tenancy.claims.adoption_notes import AdoptionNotes
 from kafka_tenancy.claims.cost_centers import shared_cost_centers
-from kafka_tenancy.claims.interfaces import Cluster
+from kafka_tenancy.claims.interfaces import ClusterView
 from kafka_tenancy.claims.live_owners import LastHolder, LiveOwners
 from kafka_tenancy.claims.neighbours import Neighbours, holder_text
 from kafka_tenancy.claims.ownership import Owner, Owners, Tenure, declared_by, in_namespace
@@ -40,7 +40,7 @@ class Adoption:
     record: Record
     """Our own, as it was before."""
     neighbours: Neighbours
-    cluster: Cluster
+    cluster: ClusterView
 
     @property
     def request(self) -> ClaimRequest:

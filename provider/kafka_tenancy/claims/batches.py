@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from kafka_tenancy.claims.interfaces import Cluster
+from kafka_tenancy.claims.interfaces import ClusterView
 from kafka_tenancy.claims.refusals import Refusal
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.kinds import ON_CLUSTER, unit_of
@@ -15,7 +15,7 @@ _MOST_REJECTIONS = 25
 
 
 class Batches:
-    def __init__(self, cluster: Cluster, passwords: Mapping[ObjectKey, str], holds_back: bool) -> None:
+    def __init__(self, cluster: ClusterView, passwords: Mapping[ObjectKey, str], holds_back: bool) -> None:
         self._cluster, self._passwords, self._holds_back = cluster, passwords, holds_back
         self._rejections = 0
         self._stopped: dict[str, str] = {}

@@ -23,7 +23,7 @@ class Ledger(Protocol):
         """A write that raises may still land, and at any later time."""
 
 
-class Cluster(Protocol):
+class ClusterView(Protocol):
     """One run's view of a cluster. Reads may come from a broker that lags."""
 
     password_salt: str

@@ -7,7 +7,7 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from kafka_tenancy.claims.history import is_page
-from kafka_tenancy.claims.interfaces import Cluster
+from kafka_tenancy.claims.interfaces import ClusterView
 from kafka_tenancy.claims.ownership import Owner, Owners, Tenure, declared_by, namespaces
 from kafka_tenancy.kinds import ON_CLUSTER
 from kafka_tenancy.kinds.topic import topic_key
@@ -31,7 +31,7 @@ class LiveOwners:
     others: Sequence[Record]
     arriving: Sequence[str]
     """Our tenants that the record does not have yet."""
-    cluster: Cluster
+    cluster: ClusterView
     _by_space: dict[str, Owners] = field(default_factory=dict, init=False)
 
     @cached_property

@@ -24,7 +24,7 @@ from collections.abc import Callable, Sequence, Set
 from msgspec.structs import replace
 
 from kafka_tenancy.claims import history, records
-from kafka_tenancy.claims.interfaces import Cluster, Ledger
+from kafka_tenancy.claims.interfaces import ClusterView, Ledger
 from kafka_tenancy.claims.refusals import Refusal, RefusedError
 from kafka_tenancy.claims.settlement import Settlement
 from kafka_tenancy.claims.standing import Standing, next_id
@@ -59,7 +59,7 @@ class Claims:
     def __init__(
         self,
         ledger: Ledger,
-        cluster: Cluster,
+        cluster: ClusterView,
         pause: Callable[[float], None],
         apply_connectors: Callable[[Settlement], Record] = lambda settlement: settlement.record,
     ) -> None:

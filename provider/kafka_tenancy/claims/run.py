@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from msgspec.structs import replace
 
 from kafka_tenancy.claims.dropping import drop_copy
-from kafka_tenancy.claims.interfaces import Cluster, Ledger
+from kafka_tenancy.claims.interfaces import ClusterView, Ledger
 from kafka_tenancy.claims.progress import Progress, RunProgress
 from kafka_tenancy.claims.protocol import Claims
 from kafka_tenancy.claims.records import own_and_others
@@ -35,7 +35,7 @@ class Run:
     def __init__(
         self,
         ledger: Ledger,
-        cluster: Cluster,
+        cluster: ClusterView,
         report: Callable[[str], None],
         pause: Callable[[float], None] = time.sleep,
         locate: Locate | None = None,

@@ -10,7 +10,7 @@ from kafka_tenancy.claims.adoption import Adoption
 from kafka_tenancy.claims.conflicts import conflicts
 from kafka_tenancy.claims.consent import Consent, Risks
 from kafka_tenancy.claims.holdback import Holdback
-from kafka_tenancy.claims.interfaces import Cluster
+from kafka_tenancy.claims.interfaces import ClusterView
 from kafka_tenancy.claims.passwords import Passwords
 from kafka_tenancy.claims.refusals import Refusal, RefusedError
 from kafka_tenancy.claims.standing import Standing
@@ -26,7 +26,7 @@ class Verdict:
     """The outcome for one request: the part that is granted, the stuck tenants, needed consents and notes."""
 
     standing: Standing
-    cluster: Cluster
+    cluster: ClusterView
     refusals: Sequence[Refusal] = ()
     """Each of them stops one tenant, or a part of it."""
 
@@ -139,7 +139,7 @@ def _refuse_copy(standing: Standing) -> None:
         raise RefusedError([Refusal(message)])
 
 
-def judge(standing: Standing, cluster: Cluster, holds_back: bool, of_workers: Sequence[Refusal] = ()) -> Verdict:
+def judge(standing: Standing, cluster: ClusterView, holds_back: bool, of_workers: Sequence[Refusal] = ()) -> Verdict:
     """Raises RefusedError for what stops everyone. With `holds_back`, a refused tenant is only set aside."""
     _refuse_copy(standing)
     request = standing.request

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from kafka_tenancy.claims.batches import Batches
-from kafka_tenancy.claims.interfaces import Cluster
+from kafka_tenancy.claims.interfaces import ClusterView
 from kafka_tenancy.claims.passwords import SUPPLIED, is_derived
 from kafka_tenancy.claims.progress import Progress
 from kafka_tenancy.claims.refusals import Refusal
@@ -16,7 +16,7 @@ from kafka_tenancy.model.passwords import NO_SEED, derive_password, seed_mark
 
 
 def known_passwords(
-    cluster: Cluster, record: Record, states: ObjectStates, supplied: Mapping[str, str]
+    cluster: ClusterView, record: Record, states: ObjectStates, supplied: Mapping[str, str]
 ) -> dict[ObjectKey, str]:
     """The passwords of these credentials that are supplied, or that this stack's seed made."""
     found = {}
@@ -37,7 +37,7 @@ def known_passwords(
 class Writer:
     """Chooses the objects to write and hands them to `Batches`. Each method returns the writes that were rejected."""
 
-    cluster: Cluster
+    cluster: ClusterView
     progress: Progress
     record: Record
 

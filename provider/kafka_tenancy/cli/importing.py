@@ -20,7 +20,7 @@ from kafka_tenancy.importing.files import import_text
 from kafka_tenancy.importing.run import ImportRun
 from kafka_tenancy.importing.teams import read_teams
 from kafka_tenancy.model.connection import Connection
-from kafka_tenancy.model.services import named_or_given_away, service_of
+from kafka_tenancy.model.services import named_or_detected_service, service_of
 from kafka_tenancy.model.survey import GroupMember
 from kafka_tenancy.model.topics import RESERVED_TOPICS
 from kafka_tenancy.plan.desired import Plan
@@ -68,7 +68,7 @@ def import_cluster(
     with connected(directory, Plan(catalog, environment)) as (session, with_ledger):
         context = with_ledger.context
         # A new file names the service that the connection gives away, and is judged by it.
-        service = (named_or_given_away if is_new else service_of)(session.connection)
+        service = (named_or_detected_service if is_new else service_of)(session.connection)
         live = survey.read_objects(session, topics.names(session).difference(RESERVED_TOPICS), service)
         live = replace(context.overrides.lifted_survey(live), traits=brokers.traits(session))
     for override in context.overrides.in_force:

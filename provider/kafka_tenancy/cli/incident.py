@@ -39,7 +39,7 @@ def now() -> datetime.datetime:
     return datetime.datetime.now(datetime.UTC)
 
 
-class Terms(NamedTuple):
+class OverrideTerms(NamedTuple):
     """Who, why and for how long."""
 
     by: str
@@ -69,7 +69,7 @@ def _whoever() -> str:
     raise UsageError("This machine has no name for you. Give --by.")
 
 
-def terms_of(duration: str, reason: str, by: str | None) -> Terms:
+def terms_of(duration: str, reason: str, by: str | None) -> OverrideTerms:
     try:
         seconds = parse_duration(duration) / 1000
     except ValueError as error:
@@ -80,7 +80,7 @@ def terms_of(duration: str, reason: str, by: str | None) -> Terms:
     for flag, text in texts.items():
         if not 0 < len(text.strip()) <= _LONGEST_TEXT:
             raise UsageError(f"{flag} needs from 1 to {_LONGEST_TEXT} characters.")
-    return Terms(visible(texts["--by"].strip()), visible(reason.strip()), datetime.timedelta(seconds=seconds))
+    return OverrideTerms(visible(texts["--by"].strip()), visible(reason.strip()), datetime.timedelta(seconds=seconds))
 
 
 @contextmanager

@@ -25,7 +25,7 @@ _MOST_BYTES = 64 * 2**20
 
 
 @dataclass(frozen=True)
-class Login:
+class WorkerLogin:
     """A login to the workers. With a password, it is sent as HTTP basic authentication."""
 
     username: str = ""
@@ -144,10 +144,10 @@ class _NoRedirects(HTTPRedirectHandler):
 class ConnectClient:
     """Talks to the given address alone: it follows no redirect, and uses no proxy."""
 
-    def __init__(self, url: str, timeout: float = 30, login: Login | None = None) -> None:
+    def __init__(self, url: str, timeout: float = 30, login: WorkerLogin | None = None) -> None:
         if problem := address_problem(url):
             raise TenancyError(problem[0].upper() + problem[1:])
-        self._url, self._timeout, login = plain_url(url), timeout, login or Login()
+        self._url, self._timeout, login = plain_url(url), timeout, login or WorkerLogin()
         self._headers = {"Content-Type": "application/json"}
         if login.password:
             self._headers["Authorization"] = (

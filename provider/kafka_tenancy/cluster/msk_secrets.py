@@ -40,7 +40,7 @@ class AwsError(ClusterError):
         self.code = code
 
 
-class Secret(NamedTuple):
+class ScramSecret(NamedTuple):
     arn: str
     name: str
     is_ours: bool
@@ -102,7 +102,7 @@ class MskSecrets:
             return str(json.loads(text)["username"])
         return None
 
-    def describe(self, name_or_arn: str) -> Secret | None:
+    def describe(self, name_or_arn: str) -> ScramSecret | None:
         try:
             found = self._call("secretsmanager:DescribeSecret", name_or_arn, SecretId=name_or_arn)
         except AwsError as error:
@@ -121,9 +121,9 @@ class MskSecrets:
             if (version := (arn, found.get("LastChangedDate"))) not in self._users:
                 self._users[version] = self._user_inside(arn)
             user = self._users[version]
-        return Secret(arn, name, is_ours, is_deleted, user)
+        return ScramSecret(arn, name, is_ours, is_deleted, user)
 
-    def named_after(self, users: Collection[str]) -> dict[str, Secret]:
+    def named_after(self, users: Collection[str]) -> dict[str, ScramSecret]:
         """The secrets that have the names which these users' would have, whoever wrote them."""
         found = zip(users, _each(self.describe, map(self.name_of, users)), strict=True)
         return {user: secret for user, secret in found if secret}
@@ -138,11 +138,11 @@ class MskSecrets:
                 return arns
             page = {"NextToken": answer["NextToken"]}
 
-    def associated(self) -> list[Secret]:
+    def associated(self) -> list[ScramSecret]:
         """The cluster's secrets that MSK can read."""
         return [each for each in _each(self.describe, self.associated_arns()) if each and not each.is_deleted]
 
-    def others(self, arns: Iterable[str]) -> list[Secret]:
+    def others(self, arns: Iterable[str]) -> list[ScramSecret]:
         """The given secrets whose names are not like ours."""
         unlike_ours = (arn for arn in arns if f":secret:{self.prefix}" not in arn)
         return [each for each in _each(self.describe, unlike_ours) if each and not each.is_deleted]
@@ -180,7 +180,7 @@ class MskSecrets:
     def _disassociate(self, arns: Iterable[str]) -> None:
         self._change("kafka:BatchDisassociateScramSecret", arns)
 
-    def _store(self, user: str, password: str, secret: Secret | None) -> str:
+    def _store(self, user: str, password: str, secret: ScramSecret | None) -> str:
         name = self.name_of(user)
         value = {
             "SecretString": json.dumps({"username": user, "password": password}),
@@ -224,7 +224,7 @@ class MskSecrets:
         )
 
 
-def name_taken(secret: Secret) -> str:
+def name_taken(secret: ScramSecret) -> str:
     return f"The secret {secret.name} was not written by kafka-tenancy for this cluster, and is left alone. Delete it."
 
 

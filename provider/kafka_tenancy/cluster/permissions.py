@@ -25,7 +25,7 @@ _LEVELS = {"topic": configs.TOPIC, "cluster": configs.ALL_BROKERS, "group": grou
 _A_REQUEST = 500
 
 
-class Permission(NamedTuple):
+class DeployerPermission(NamedTuple):
     resource: Resource
     name: str
     operation: Operation
@@ -49,11 +49,11 @@ def _told(wire: Wire, broker: int, topics: Collection[str]) -> dict[tuple[str, s
     return {resource: codes for resource, codes in told.items() if codes}
 
 
-def _config_resource(need: Permission) -> tuple[int, str]:
+def _config_resource(need: DeployerPermission) -> tuple[int, str]:
     return _LEVELS[need.resource].resource_type, "" if need.resource == "cluster" else need.name
 
 
-def _denied(wire: Wire, broker: int, operation: str, needs: list[Permission]) -> Iterator[Permission]:
+def _denied(wire: Wire, broker: int, operation: str, needs: list[DeployerPermission]) -> Iterator[DeployerPermission]:
     """Brokers authorize before they validate, so any other error means that the operation is allowed."""
     if operation == "create":
         # No topic can have zero partitions.
@@ -85,11 +85,11 @@ def hidden_groups(wire: Wire, broker: int, names: Collection[str]) -> list[str]:
     return sorted(each.group_id for each in answers if each.error_code in DENIED)
 
 
-def missing(wire: Wire, broker: int, needs: Collection[Permission]) -> set[Permission]:
+def missing(wire: Wire, broker: int, needs: Collection[DeployerPermission]) -> set[DeployerPermission]:
     told = _told(wire, broker, {need.name for need in needs if need.resource == "topic"})
     may_create_any = OPERATION_CODES["create"] in told.get(("cluster", CLUSTER_NAME), ())
-    lacking: set[Permission] = set()
-    to_ask: dict[str, list[Permission]] = {"create": [], "describe_configs": [], "alter_configs": []}
+    lacking: set[DeployerPermission] = set()
+    to_ask: dict[str, list[DeployerPermission]] = {"create": [], "describe_configs": [], "alter_configs": []}
     for need in needs:
         if need.operation == "create" and may_create_any:
             continue

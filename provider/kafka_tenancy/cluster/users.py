@@ -12,7 +12,7 @@ from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
 from kafka.protocol.admin import AlterUserScramCredentialsRequest, DescribeUserScramCredentialsRequest
 
 from kafka_tenancy.cluster.failures import Call, ClusterError, batches, failure, raise_any, retry_transient
-from kafka_tenancy.cluster.msk_secrets import MECHANISM, USER_TAG, MskSecrets, Secret, secrets_of
+from kafka_tenancy.cluster.msk_secrets import MECHANISM, USER_TAG, MskSecrets, ScramSecret, secrets_of
 from kafka_tenancy.cluster.session import Session
 from kafka_tenancy.model.connection import Connection
 from kafka_tenancy.model.phrases import some
@@ -40,14 +40,14 @@ def read(session: Session) -> set[Credential]:
     return {(user, MECHANISM) for user in {each.user for each in found if each.user} | _in_unread(session, found)}
 
 
-def _unread_error(found: Sequence[Secret]) -> ClusterError:
+def _unread_error(found: Sequence[ScramSecret]) -> ClusterError:
     return ClusterError(
         f"Could not tell which user is in the cluster's secret {some([each.name for each in found if not each.user])}. "
         f"Tag it with {USER_TAG}=<its user>, or allow this role secretsmanager:GetSecretValue and kms:Decrypt for it."
     )
 
 
-def _in_unread(session: Session, found: Sequence[Secret]) -> set[str]:
+def _in_unread(session: Session, found: Sequence[ScramSecret]) -> set[str]:
     """The users in others' secrets that this role may not read, as a preview's may not. Brokers may still show them."""
     if not (unread := sum(not each.user for each in found)):
         return set()

@@ -52,7 +52,7 @@ class Work:
 
 
 @dataclass
-class Outcome:
+class ConnectorOutcome:
     """What an apply has done on the workers."""
 
     absent: set[ObjectKey] = field(default_factory=set)
@@ -153,7 +153,7 @@ class Connectors:
         # Read again, since the rest of the run has taken a while.
         self._workers.forget_answers(self.work(settlement, request, frozen).views)
         work, record = self.work(settlement, request, frozen), settlement.record
-        outcome = Outcome({each.item for each in work.removals if each.fate != "delete"})
+        outcome = ConnectorOutcome({each.item for each in work.removals if each.fate != "delete"})
         first = {
             each.item for each in work.writes if not each.is_ours and (not each.live or each.item in request.adopt)
         }
@@ -172,11 +172,11 @@ class Connectors:
 
     def delete(self, settlement: Settlement, request: ClaimRequest) -> set[ObjectKey]:
         """Delete the connectors of a claim that wants nothing. Returns those that are gone. `apply` gets the rest."""
-        work, outcome = self.work(settlement, request), Outcome()
+        work, outcome = self.work(settlement, request), ConnectorOutcome()
         in_parallel(lambda url: self._apply_to(url, work, request, outcome), work.views)
         return outcome.absent
 
-    def _apply_to(self, url: str, work: Work, request: ClaimRequest, outcome: Outcome) -> None:
+    def _apply_to(self, url: str, work: Work, request: ClaimRequest, outcome: ConnectorOutcome) -> None:
         # Deletions come first, so that a renamed connector never runs twice.
         for removal in (each for each in work.removals if each.url == url and each.fate == "delete"):
             try:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from kafka_tenancy.changes.secrets import SecretChanges
 from kafka_tenancy.claims.consent import VARIABLE, consent_of_this_run
-from kafka_tenancy.claims.interfaces import Cluster
+from kafka_tenancy.claims.interfaces import ClusterView
 from kafka_tenancy.claims.writing import known_passwords
 from kafka_tenancy.clients.declared_secrets import secret_values
 from kafka_tenancy.clients.stores.interface import SecretError, SecretStore, StoreError
@@ -27,7 +27,7 @@ class Delivery:
 
     def __init__(
         self,
-        cluster: Cluster,
+        cluster: ClusterView,
         put: Callable[[Record], Record],
         warn: Callable[[str], None],
         retired: Callable[[ObjectStates], Collection[ObjectKey]],

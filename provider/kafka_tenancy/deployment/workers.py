@@ -8,7 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
 from typing import TypeVar
 
-from kafka_tenancy.clients.connect_api import ConnectClient, ConnectorStatus, ConnectRefusedError, Login, UntrustedError
+from kafka_tenancy.clients.connect_api import (
+    ConnectClient,
+    ConnectorStatus,
+    ConnectRefusedError,
+    UntrustedError,
+    WorkerLogin,
+)
 from kafka_tenancy.clients.connect_validation import refusal_text, validation_of
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.connection import VARIABLE_PREFIX
@@ -30,12 +36,12 @@ class RejectedError(TenancyError):
     """The worker is up, and will not have this connector."""
 
 
-def login_for(tenant: str, variables: Mapping[str, str]) -> Login:
+def login_for(tenant: str, variables: Mapping[str, str]) -> WorkerLogin:
     """A tenant's own variables win, as a pair, so that its worker need not see the login for everyone else's."""
     own = login_suffix(tenant)
     suffix = own if variables.get(f"{_VARIABLE}PASSWORD{own}") else ""
     username, password = (variables.get(f"{_VARIABLE}{word}{suffix}", "") for word in ("USERNAME", "PASSWORD"))
-    return Login(username, password, variables.get(f"{_VARIABLE}CA_FILE") or None)
+    return WorkerLogin(username, password, variables.get(f"{_VARIABLE}CA_FILE") or None)
 
 
 def in_parallel(work: Callable[[str], T], urls: Iterable[str]) -> dict[str, T]:

@@ -7,7 +7,7 @@ from kafka_tenancy.catalog.environment import Environment
 from kafka_tenancy.cluster.inspection import LiveBroker
 from kafka_tenancy.cluster.session import Session
 from kafka_tenancy.model.objects import ObjectStates
-from kafka_tenancy.model.services import Service, named_or_given_away
+from kafka_tenancy.model.services import Service, named_or_detected_service
 from kafka_tenancy.model.topology import Address
 from kafka_tenancy.plan.desired import Plan
 
@@ -30,7 +30,7 @@ class DoctorContext:
 
     @property
     def service(self) -> Service:
-        return named_or_given_away(self.session.connection)
+        return named_or_detected_service(self.session.connection)
 
     @property
     def uses_iam(self) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kafka_tenancy.cluster import acls, inspection, permissions
 from kafka_tenancy.cluster.failures import ClusterError
-from kafka_tenancy.cluster.permissions import Permission, UntoldError
+from kafka_tenancy.cluster.permissions import DeployerPermission, UntoldError
 from kafka_tenancy.doctor.connecting import who
 from kafka_tenancy.doctor.context import DoctorContext
 from kafka_tenancy.doctor.steps import Step, skipped, warned
@@ -43,11 +43,11 @@ _Grants = dict[tuple[Operation, ...], list[_Target]]
 """The targets that lack the same operations."""
 
 
-def _on(resource: Resource, names: Iterable[str], *operations: Operation) -> set[Permission]:
-    return {Permission(resource, name, operation) for name in names for operation in operations}
+def _on(resource: Resource, names: Iterable[str], *operations: Operation) -> set[DeployerPermission]:
+    return {DeployerPermission(resource, name, operation) for name in names for operation in operations}
 
 
-def _needs(context: DoctorContext) -> tuple[set[Permission], set[Permission]]:
+def _needs(context: DoctorContext) -> tuple[set[DeployerPermission], set[DeployerPermission]]:
     """The permissions that a preview needs, and those that an apply adds. docs/logins.md has the same grants."""
     service, cluster, ledger = context.service, [CLUSTER_NAME], [LEDGER_TOPIC]
     topics = {name_of(item): state for item, state in of_kind(context.wanted, Kind.TOPIC).items()}
@@ -69,7 +69,7 @@ def _has_ledger(context: DoctorContext) -> bool:
     return False
 
 
-def _grants(context: DoctorContext, lacking: Collection[Permission]) -> _Grants:
+def _grants(context: DoctorContext, lacking: Collection[DeployerPermission]) -> _Grants:
     """The grants to suggest. They name a tenant's prefix, so that its next topic is covered too."""
     tenants = context.plan.tenants.values()
     prefixes = {name: each.file.prefix for each in tenants for name in each.namespace.topics}
@@ -110,7 +110,7 @@ def _commands(principal: str, grants: _Grants) -> Iterator[str]:
             yield f"{_TOOL} --allow-principal {whom} {shlex.join([*allowed, *where, *pattern])}"
 
 
-def _denials(context: DoctorContext, principal: str, lacking: Collection[Permission]) -> list[str]:
+def _denials(context: DoctorContext, principal: str, lacking: Collection[DeployerPermission]) -> list[str]:
     """The DENY ACLs on what the login lacks, which no grant outweighs."""
     try:
         index = Authorizer(binding for binding in acls.read(context.session) if binding.permission == "deny")
@@ -120,7 +120,7 @@ def _denials(context: DoctorContext, principal: str, lacking: Collection[Permiss
     return [f"`{binding}`" for binding in sorted(found)]
 
 
-def _step(context: DoctorContext, name: str, lacking: Collection[Permission], start: str) -> Step:
+def _step(context: DoctorContext, name: str, lacking: Collection[DeployerPermission], start: str) -> Step:
     principal, grants = who(context.session.connection), _grants(context, lacking)
     commands: list[str] = []
     if context.uses_iam:

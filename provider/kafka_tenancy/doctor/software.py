@@ -19,7 +19,7 @@ from kafka_tenancy.model.services import (
     STRIMZI_QUOTAS,
     STRIMZI_QUOTAS_ADVICE,
     Service,
-    given_away,
+    detected_service,
     service_of,
 )
 from kafka_tenancy.model.survey import AUTHORIZER
@@ -95,7 +95,7 @@ def _signs(context: DoctorContext) -> Iterator[tuple[Service, str]]:
     """Each service that the cluster shows itself to be, and by what."""
     connection = context.session.connection
     addresses = ",".join([connection.bootstrap_servers, *map(str, context.advertised.values())])
-    if found := given_away(replace(connection, bootstrap_servers=addresses)):
+    if found := detected_service(replace(connection, bootstrap_servers=addresses)):
         yield found, "its addresses or its login"
     if context.session.cluster_id.startswith("redpanda."):
         yield SERVICES["redpanda"], "its cluster id"

@@ -41,7 +41,7 @@ def warned(name: str, place: Place, message: str, detail: str = "") -> Step:
     return Step(name, detail, [Finding.warning(place, name, message)])
 
 
-class Task(Generic[T]):
+class Background(Generic[T]):
     """Starts at once. Unlike a pool's, its thread does not keep the process alive when the work never ends."""
 
     def __init__(self, work: Callable[[], T], seconds: float, if_late: str) -> None:

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from kafka_tenancy.model.iam_policies import Scope
+from kafka_tenancy.model.iam_policies import IamResource
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.iam import statements_for, with_iam
 
@@ -34,5 +34,5 @@ def policy_statements(plan: Plan, principal: str | None, topic: str | None) -> l
         for client in with_iam(plan, plan.directory.all_clients)
         if principal in (None, client.principal)
         for effect, actions, scope in statements_for(plan, client)
-        if not topic or scope.covers(Scope("topic", topic))
+        if not topic or scope.covers(IamResource("topic", topic))
     ]

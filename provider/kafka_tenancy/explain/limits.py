@@ -5,7 +5,17 @@ from collections.abc import Iterator, Mapping
 import msgspec
 
 from kafka_tenancy.explain.origins import Origin, origins_of
-from kafka_tenancy.model.quotas import ANY_OTHER, CLIENT_KEYS, CONSUME, DEFAULT, PRODUCE, Entity, Limits, Name, matches
+from kafka_tenancy.model.quotas import (
+    ANY_OTHER,
+    CLIENT_KEYS,
+    CONSUME,
+    DEFAULT,
+    PRODUCE,
+    Entity,
+    EntityName,
+    Limits,
+    matches,
+)
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.quotas import client_of, entity_of, tenant_quota
 
@@ -109,7 +119,7 @@ def hints(plan: Plan, user: str, client_id: str) -> Iterator[str]:
             yield f"{tenant_client} gets its tenant's quota only with client.id={expected}."
 
 
-def _shown(name: Name) -> str | None:
+def _shown(name: EntityName) -> str | None:
     return "<default>" if name is DEFAULT else name
 
 

@@ -19,7 +19,7 @@ _RUNS_THE_CLUSTER = ("all", "alter", "alter_configs", "cluster_action")
 
 
 @dataclass
-class Access:
+class PrincipalAccess:
     """One principal's bindings."""
 
     principal: str
@@ -50,12 +50,12 @@ class Access:
         )
 
 
-def free_access(survey: Survey, taken: Taken) -> dict[str, Access]:
+def free_access(survey: Survey, taken: Taken) -> dict[str, PrincipalAccess]:
     """By principal, the bindings that a catalog can declare and that none has yet. Users with none are included."""
-    found = {f"User:{user}": Access(f"User:{user}") for user, _ in survey.credentials}
+    found = {f"User:{user}": PrincipalAccess(f"User:{user}") for user, _ in survey.credentials}
     connection = taken.plan.context.connection
     login = f"User:{connection.user}" if connection else None
     for binding in (survey.acls or ()) if taken.plan.environment.cluster.authorizer else ():
         if binding.principal != login and acl_key(binding) not in taken and not binding_problem(binding, survey.traits):
-            found.setdefault(binding.principal, Access(binding.principal)).bindings.add(binding)
+            found.setdefault(binding.principal, PrincipalAccess(binding.principal)).bindings.add(binding)
     return dict(sorted(found.items()))

@@ -5,17 +5,17 @@ from dataclasses import dataclass, field
 
 from kafka_tenancy.importing.connect import ConnectCluster
 from kafka_tenancy.importing.entries import Entry
-from kafka_tenancy.importing.roles import Evidence, Style, Use
+from kafka_tenancy.importing.roles import OwnAccess, Style, Use
 from kafka_tenancy.importing.streams import StreamsApplication
 from kafka_tenancy.model.names import covers
 
 
 @dataclass
-class Client:
+class ImportedClient:
     tenant: str
     name: str
     principal: str
-    evidence: Evidence
+    evidence: OwnAccess
     styles: list[Style]
     """The styles that fit its bindings best."""
     granted: dict[Use, list[str]] = field(default_factory=lambda: {"read": [], "write": []})
@@ -30,7 +30,7 @@ def _without(names: Iterable[str], *unwanted: str) -> list[str]:
     return [name for name in names if name not in unwanted]
 
 
-def _streams(client: Client, streams: StreamsApplication, groups: list[str], ids: list[str]) -> Entry:
+def _streams(client: ImportedClient, streams: StreamsApplication, groups: list[str], ids: list[str]) -> Entry:
     # Where a prefix covers its id, the role gives no binding on the id alone.
     is_covered = any(each != streams.id and covers(each, streams.id) for each in groups)
     return {
@@ -42,7 +42,7 @@ def _streams(client: Client, streams: StreamsApplication, groups: list[str], ids
     }
 
 
-def _plain(client: Client, consumes: bool, groups: list[str], ids: list[str]) -> Entry:
+def _plain(client: ImportedClient, consumes: bool, groups: list[str], ids: list[str]) -> Entry:
     whole = [group for group in groups if not group.endswith("*")]
     main = next(iter(whole), None)
     if not (groups or consumes):
@@ -57,7 +57,7 @@ def _plain(client: Client, consumes: bool, groups: list[str], ids: list[str]) ->
     }
 
 
-def _worker(client: Client, cluster: ConnectCluster, groups: list[str], ids: list[str]) -> Entry:
+def _worker(client: ImportedClient, cluster: ConnectCluster, groups: list[str], ids: list[str]) -> Entry:
     own = (f"connect-cluster-{cluster.group}", f"{cluster.group}-*")
     exactly_once = set(own) <= set(ids)
     return {
@@ -69,7 +69,7 @@ def _worker(client: Client, cluster: ConnectCluster, groups: list[str], ids: lis
 
 
 def role_keys(
-    client: Client, style: Style, cluster: ConnectCluster | None, spell: Callable[[Iterable[str]], list[str]]
+    client: ImportedClient, style: Style, cluster: ConnectCluster | None, spell: Callable[[Iterable[str]], list[str]]
 ) -> Entry:
     """`spell` turns full names into those that its file must use, and drops any that it cannot name."""
     evidence = client.evidence

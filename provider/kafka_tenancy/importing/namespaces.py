@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from kafka_tenancy.errors import TenancyError
-from kafka_tenancy.importing.access import Access
+from kafka_tenancy.importing.access import PrincipalAccess
 from kafka_tenancy.importing.depth import Stems
 from kafka_tenancy.importing.principal_owners import SEPARATORS, Namespace, PrincipalOwners, first_word, most_common
 from kafka_tenancy.importing.taken import Taken
@@ -69,7 +69,12 @@ class Sorter:
     """Sorts topics, and the names and prefixes that ACLs have, into namespaces."""
 
     def __init__(
-        self, topics: Collection[str], access: Mapping[str, Access], apart: Collection[str], taken: Taken, teams: Teams
+        self,
+        topics: Collection[str],
+        access: Mapping[str, PrincipalAccess],
+        apart: Collection[str],
+        taken: Taken,
+        teams: Teams,
     ) -> None:
         """`topics` are those to declare. `apart` are patterns that say nothing about teams."""
         self._access, self._taken, self._teams = access, taken, teams

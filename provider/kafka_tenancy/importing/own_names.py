@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from kafka_tenancy.claims.ownership import Owner, Owners, Tenure, namespaces
-from kafka_tenancy.importing.access import Access
+from kafka_tenancy.importing.access import PrincipalAccess
 from kafka_tenancy.importing.principal_owners import Namespace
 from kafka_tenancy.importing.streams import StreamsApplication
 from kafka_tenancy.importing.taken import Taken
@@ -21,7 +21,7 @@ class OwnNames:
     def __init__(
         self,
         spaces: Sequence[Namespace],
-        access: Mapping[str, Access],
+        access: Mapping[str, PrincipalAccess],
         tenants: Mapping[str, str],
         streams: Mapping[str, StreamsApplication],
         taken: Taken,

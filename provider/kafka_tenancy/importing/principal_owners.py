@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from kafka_tenancy.importing.access import Access
+from kafka_tenancy.importing.access import PrincipalAccess
 from kafka_tenancy.importing.teams import Teams
 from kafka_tenancy.model.acls import user_of
 from kafka_tenancy.model.prefix_index import PrefixIndex, Span
@@ -45,7 +45,7 @@ def most_common(votes: Iterable[str | None]) -> str | None:
 class PrincipalOwners:
     """Guesses a principal's tenant from its name or from its ACLs, unless the file of teams says."""
 
-    def __init__(self, namespaces: Sequence[Namespace], access: Mapping[str, Access], teams: Teams) -> None:
+    def __init__(self, namespaces: Sequence[Namespace], access: Mapping[str, PrincipalAccess], teams: Teams) -> None:
         self._teams = teams
         self.topics = PrefixIndex(
             span
@@ -75,7 +75,7 @@ class PrincipalOwners:
     def stated(self, principal: str) -> str | None:
         return self._teams.principals.owner_of(principal)
 
-    def _by_topics(self, access: Access, operation: str) -> str | None:
+    def _by_topics(self, access: PrincipalAccess, operation: str) -> str | None:
         found = [
             spans
             for each in access.bindings
@@ -86,7 +86,7 @@ class PrincipalOwners:
         by_prefix = most_common(spans[0].owner for spans in found if spans[0].is_prefix)
         return by_prefix or most_common(spans[0].owner for spans in found)
 
-    def as_writer(self, access: Access) -> str | None:
+    def as_writer(self, access: PrincipalAccess) -> str | None:
         """The principal's tenant, judged without what it reads, since teams read anyone's topics."""
         name = short_name(user_of(access.principal))
         return (
@@ -97,5 +97,5 @@ class PrincipalOwners:
             or most_common(self.by_name(group.removesuffix("*")) for group in access.names("group", "read"))
         )
 
-    def of(self, access: Access) -> str | None:
+    def of(self, access: PrincipalAccess) -> str | None:
         return self.as_writer(access) or self._by_topics(access, "describe") or self._by_topics(access, "create")

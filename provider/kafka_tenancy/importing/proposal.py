@@ -8,7 +8,7 @@ from kafka_tenancy.catalog.document import KeyPath
 from kafka_tenancy.changes.drift import judge_drift
 from kafka_tenancy.changes.drift.context import DriftContext
 from kafka_tenancy.errors import TenancyError
-from kafka_tenancy.importing.access import Access, free_access
+from kafka_tenancy.importing.access import PrincipalAccess, free_access
 from kafka_tenancy.importing.entries import Entry, binding_entries, binding_problem
 from kafka_tenancy.importing.environment import with_keys
 from kafka_tenancy.importing.namespaces import Sorter, check_prefixes
@@ -196,7 +196,7 @@ def propose(
     unused = unused_bindings(access.values(), survey, activity) if activity else set()
     if unused:
         # Only now, since an idle grant still tells whose a topic is.
-        access = {name: Access(name, each.bindings - unused) for name, each in access.items()}
+        access = {name: PrincipalAccess(name, each.bindings - unused) for name, each in access.items()}
         streams = streams_applications(access.values(), survey.topics.keys() - internal)
     found = Inventory(survey, taken, access, namespaces, owners, declared, streams)
     proposer = _Proposer(found, planner, teams, unused)

@@ -42,7 +42,7 @@ class TopicRoles(NamedTuple):
 
 
 @dataclass
-class Evidence:
+class OwnAccess:
     """The part of a principal's access that its own tenant can give through roles."""
 
     topics: Operations

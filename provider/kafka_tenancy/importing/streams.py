@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kafka_tenancy.importing.access import Access
+from kafka_tenancy.importing.access import PrincipalAccess
 from kafka_tenancy.model.authorizer import Authorizer
 from kafka_tenancy.model.prefix_index import PrefixIndex, Span
 from kafka_tenancy.model.survey import Survey
@@ -46,7 +46,7 @@ def internal_topics(survey: Survey) -> set[str]:
     return set(filter(is_internal, names))
 
 
-def _candidates(access: Access, ordinary: PrefixIndex[None]) -> Iterator[StreamsApplication]:
+def _candidates(access: PrincipalAccess, ordinary: PrefixIndex[None]) -> Iterator[StreamsApplication]:
     groups = set(access.names("group", "read"))
     for pattern, operations in access.on("topic").items():
         if pattern.endswith("*") and ("all" in operations or operations >= _LEAST):
@@ -59,7 +59,7 @@ def _candidates(access: Access, ordinary: PrefixIndex[None]) -> Iterator[Streams
                 yield StreamsApplication(name, pattern)
 
 
-def streams_applications(access: Iterable[Access], topics: Iterable[str]) -> dict[str, StreamsApplication]:
+def streams_applications(access: Iterable[PrincipalAccess], topics: Iterable[str]) -> dict[str, StreamsApplication]:
     """Each principal's Streams application. `topics` are the cluster's, less the internal ones."""
     ordinary = PrefixIndex(Span(name, False, None) for name in topics)
     return {each.principal: found for each in access if (found := next(_candidates(each, ordinary), None))}

@@ -12,14 +12,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from kafka_tenancy.importing.access import Access
-from kafka_tenancy.importing.clients import Client, role_keys
+from kafka_tenancy.importing.access import PrincipalAccess
+from kafka_tenancy.importing.clients import ImportedClient, role_keys
 from kafka_tenancy.importing.connect import connect_cluster, storage_topics
 from kafka_tenancy.importing.entries import Entry, is_writable, topic_entry
 from kafka_tenancy.importing.namespaces import Names, as_name
 from kafka_tenancy.importing.own_names import OwnNames
 from kafka_tenancy.importing.principal_owners import Namespace, PrincipalOwners, short_name
-from kafka_tenancy.importing.roles import USE_STYLES, USES, Evidence, Style, Use, grant_styles, use_words
+from kafka_tenancy.importing.roles import USE_STYLES, USES, OwnAccess, Style, Use, grant_styles, use_words
 from kafka_tenancy.importing.streams import StreamsApplication
 from kafka_tenancy.importing.taken import Taken
 from kafka_tenancy.kinds.credential import credential_key
@@ -38,7 +38,7 @@ class Inventory:
 
     survey: Survey
     taken: Taken
-    access: Mapping[str, Access]
+    access: Mapping[str, PrincipalAccess]
     namespaces: list[Namespace]
     owners: PrincipalOwners
     declared: Collection[str]
@@ -60,7 +60,7 @@ class _Drafter:
         self._topic_owners = {topic: each.tenant for each in found.namespaces for topic in each.keys}
         self._storage = storage_topics(self._topic_owners, found.survey)
         self._names: dict[str, Names] = defaultdict(Names)
-        self._clients: dict[str, list[Client]] = defaultdict(list)
+        self._clients: dict[str, list[ImportedClient]] = defaultdict(list)
         self._grants: dict[str, list[_Grant]] = defaultdict(list)
         self._worker_groups: set[str] = set()
         for access in found.access.values():
@@ -76,7 +76,7 @@ class _Drafter:
         found = self._found
         return OwnNames(found.namespaces, found.access, self._tenants, found.streams, found.taken)
 
-    def _tenant_of(self, access: Access) -> str | None:
+    def _tenant_of(self, access: PrincipalAccess) -> str | None:
         principal, user, owners = access.principal, user_of(access.principal), self._found.owners
         if principal == EVERYONE or not principal.startswith("User:") or not is_writable(principal):
             return None
@@ -113,7 +113,7 @@ class _Drafter:
             return self._found.owners.topics.owner_of(pattern[:-1], True)
         return self._topic_owners.get(pattern)
 
-    def _evidence(self, tenant: str, access: Access) -> Evidence:
+    def _evidence(self, tenant: str, access: PrincipalAccess) -> OwnAccess:
         is_trusted = not self._refusals.get(access.principal)
 
         def may_have(resource: str, pattern: str) -> bool:
@@ -129,7 +129,7 @@ class _Drafter:
         topics = {name: live for name, live in access.on("topic").items() if self._owner_of(name) == tenant}
         if streams:
             topics.pop(streams.topics, None)
-        return Evidence(
+        return OwnAccess(
             topics=topics,
             declared={name for name in topics if name in self._found.declared},
             groups=groups,
@@ -140,13 +140,13 @@ class _Drafter:
             may_create=is_trusted,
         )
 
-    def _add(self, access: Access) -> None:
+    def _add(self, access: PrincipalAccess) -> None:
         client, grantee = None, access.principal
         if tenant := self._tenants.get(access.principal):
             own_part = self._found.owners.own_part(short_name(user_of(access.principal)), tenant)
             name, evidence = self._names[tenant].unique(as_name(own_part, "app")), self._evidence(tenant, access)
             client, grantee = (
-                Client(tenant, name, access.principal, evidence, evidence.best_styles()),
+                ImportedClient(tenant, name, access.principal, evidence, evidence.best_styles()),
                 f"{tenant}/{name}",
             )
             self._clients[tenant].append(client)

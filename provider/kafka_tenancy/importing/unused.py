@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from msgspec.structs import replace
 
-from kafka_tenancy.importing.access import Access
+from kafka_tenancy.importing.access import PrincipalAccess
 from kafka_tenancy.importing.connect import storage_topics
 from kafka_tenancy.model.acls import Binding, Operation
 from kafka_tenancy.model.activity import Activity
@@ -30,7 +30,7 @@ def _idle_half(whole: Binding, operations: Collection[str], activity: Activity) 
     return () if "create" in done else ("write", "create")
 
 
-def _unused_of(access: Access, activity: Activity, of_connect: Collection[str]) -> Iterator[Binding]:
+def _unused_of(access: PrincipalAccess, activity: Activity, of_connect: Collection[str]) -> Iterator[Binding]:
     # A role's bindings on one name stay together, since a client needs `create`, say, only once in a long while.
     by_name: dict[Binding, set[Operation]] = defaultdict(set)
     for binding in access.bindings:
@@ -47,7 +47,7 @@ def _unused_of(access: Access, activity: Activity, of_connect: Collection[str]) 
         yield from (replace(whole, operation=operation) for operation in idle)
 
 
-def unused_bindings(access: Iterable[Access], survey: Survey, activity: Activity) -> set[Binding]:
+def unused_bindings(access: Iterable[PrincipalAccess], survey: Survey, activity: Activity) -> set[Binding]:
     """The bindings to leave out: never a denial, one on the cluster, or an administrator's, kept for a bad day."""
     of_connect = [name for three in storage_topics(survey.topics, survey).values() for name in three.values()]
     return {x for each in access if not each.is_operator for x in _unused_of(each, activity, of_connect)}
@@ -55,9 +55,9 @@ def unused_bindings(access: Iterable[Access], survey: Survey, activity: Activity
 
 def activity_notes(activity: Activity) -> list[str]:
     """What the proposal rests on, as sentences."""
-    if activity.blind:
-        return [f"No role was left out, since {activity.blind}."]
-    notes = [f"Allowed checks were logged from {activity.coverage}.", *filter(None, [activity.brevity])]
+    if activity.why_blind:
+        return [f"No role was left out, since {activity.why_blind}."]
+    notes = [f"Allowed checks were logged from {activity.coverage}.", *filter(None, [activity.short_period_warning])]
     if principals := sorted({cut.principal for cut in activity.cuts}):
         whose = (
             "any principal"

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from kafka_tenancy.incidents.targets import Client, Target, have_logins, known_clients
+from kafka_tenancy.incidents.targets import Target, TargetClient, have_logins, known_clients
 from kafka_tenancy.kinds.quota import quota_key
 from kafka_tenancy.model.objects import ObjectKey
 from kafka_tenancy.model.phrases import some
@@ -52,7 +52,7 @@ class Throttle:
         entity = next(iter(matches(quotas, user, client_id, key)), None)
         return (entity, quotas[entity][key]) if entity else (Entity(), math.inf)
 
-    def _client_ids(self, client: Client) -> list[str]:
+    def _client_ids(self, client: TargetClient) -> list[str]:
         """The client ids under which the client may be running."""
         declared, environment = client.declared, self.plan.environment
         # The files at hand may have another client id than the one that is deployed.
@@ -100,7 +100,7 @@ class Throttle:
         if any(entity.level in (2, 3) and key in limits for entity, limits in self.live.items()):
             self.notes.append("Any other user with a quota of its own keeps that under this client id. Give --user.")
 
-    def _hit(self, clients: Iterable[Client]) -> None:
+    def _hit(self, clients: Iterable[TargetClient]) -> None:
         named = {each.name for each in self.target.clients}
         self.also_hit |= {each.name for each in clients} - named
 

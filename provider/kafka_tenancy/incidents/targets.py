@@ -16,7 +16,7 @@ from kafka_tenancy.plan.quotas import client_of, spread_of
 from kafka_tenancy.plan.tenant_clients import TenantClient
 
 
-class Client(NamedTuple):
+class TargetClient(NamedTuple):
     name: str
     """`tenant/name`. Empty for a user that no catalog knows."""
     principal: str
@@ -49,16 +49,16 @@ class Client(NamedTuple):
         return environment.spread or environment.cluster.brokers
 
 
-def _deployed(plan: Plan) -> Iterator[Client]:
+def _deployed(plan: Plan) -> Iterator[TargetClient]:
     for record in plan.context.ledger or ():
         for item, state in of_kind(record.held, Kind.PRINCIPAL).items():
-            yield from (Client(f"{state.tenant}/{name}", name_of(item)) for name in state.value.split())
+            yield from (TargetClient(f"{state.tenant}/{name}", name_of(item)) for name in state.value.split())
 
 
 @once_per_plan
-def known_clients(plan: Plan) -> list[Client]:
+def known_clients(plan: Plan) -> list[TargetClient]:
     """The clients in the files and in the ledger. The files may be another repo's, or ahead of what is deployed."""
-    declared = (Client(str(each), each.principal, each) for each in plan.directory.all_clients)
+    declared = (TargetClient(str(each), each.principal, each) for each in plan.directory.all_clients)
     return [each for _, each in sorted({each[:2]: each for each in (*_deployed(plan), *declared)}.items())]
 
 
@@ -76,7 +76,7 @@ class Target:
     name: str | None = None
     user: str | None = None
     client_id: str | None = None
-    clients: tuple[Client, ...] = ()
+    clients: tuple[TargetClient, ...] = ()
 
     def __str__(self) -> str:
         parts = (self.name, self.user and f"user {self.user}", self.client_id and f"client-id {self.client_id}")
@@ -114,7 +114,9 @@ def target_of(plan: Plan, name: str | None, user: str | None, client_id: str | N
         raise UsageError(f"Nothing was changed: {error}.") from None
     if (user := principal.partition(":")[2]) == "*":
         raise UsageError("--user '*' is everyone, the deployer and the brokers too. Name one user.")
-    return Target(None, user, client_id, tuple(each for each in known if each.user == user) or (Client("", principal),))
+    return Target(
+        None, user, client_id, tuple(each for each in known if each.user == user) or (TargetClient("", principal),)
+    )
 
 
 def require_known(plan: Plan, target: Target) -> None:

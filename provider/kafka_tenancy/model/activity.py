@@ -18,7 +18,7 @@ Count = Annotated[int, msgspec.Meta(ge=0)]
 Verdict = Literal["used", "unused", "unknown"]
 
 
-class Use(msgspec.Struct, frozen=True, order=True):
+class LoggedUse(msgspec.Struct, frozen=True, order=True):
     """All checks of one kind. The words are a `Binding`'s. The host is `*` for those beyond the bound on hosts."""
 
     principal: str
@@ -40,8 +40,8 @@ class Use(msgspec.Struct, frozen=True, order=True):
         )
 
 
-class Cut(msgspec.Struct, frozen=True, order=True):
-    """Allowed checks that are in no `Use`, all on names that start with `prefix`. The first three may be `*`.
+class OmittedChecks(msgspec.Struct, frozen=True, order=True):
+    """Allowed checks that are in no `LoggedUse`, all on names that start with `prefix`. The first three may be `*`.
 
     They passed the bound on memory, or their lines were damaged.
     """
@@ -62,7 +62,7 @@ class Cut(msgspec.Struct, frozen=True, order=True):
         return binding.name.startswith(self.prefix) or binding.covers(binding.resource, self.prefix)
 
 
-class Period(msgspec.Struct, frozen=True, order=True):
+class LogPeriod(msgspec.Struct, frozen=True, order=True):
     first: Time
     last: Time
 
@@ -75,9 +75,9 @@ class Activity(msgspec.Struct, frozen=True, dict=True, kw_only=True):
 
     format: int = FORMAT
     environment: str
-    period: Period | None = None
+    period: LogPeriod | None = None
     """From the first check to the last, denials included."""
-    watched: tuple[Period, ...] = ()
+    watched: tuple[LogPeriod, ...] = ()
     """When allowed checks were logged, in order. An hour with none splits a period. Idleness is known only in these."""
     denials_only: tuple[str, ...] = ()
     """Logs with no allowed check. Each may be that of a broker which did not log them."""
@@ -85,8 +85,8 @@ class Activity(msgspec.Struct, frozen=True, dict=True, kw_only=True):
     unread: Count = 0
     """Lines that are no check, or a damaged one. Any use that they may hide is in `cuts`."""
     denials_cut: Count = 0
-    cuts: tuple[Cut, ...] = ()
-    uses: tuple[Use, ...] = ()
+    cuts: tuple[OmittedChecks, ...] = ()
+    uses: tuple[LoggedUse, ...] = ()
 
     @property
     def grants_logged(self) -> bool:
@@ -101,18 +101,18 @@ class Activity(msgspec.Struct, frozen=True, dict=True, kw_only=True):
         """The watched time, to follow a verdict: `2026-01-01 00:00 to 2026-01-08 00:00 UTC, with 1 gap`."""
         if not self.watched:
             return "no time"
-        whole, gaps = Period(self.watched[0].first, self.watched[-1].last), len(self.watched) - 1
+        whole, gaps = LogPeriod(self.watched[0].first, self.watched[-1].last), len(self.watched) - 1
         return f"{whole}, with {gaps} gap{'s' * (gaps > 1)}" if gaps else str(whole)
 
     @property
-    def brevity(self) -> str | None:
+    def short_period_warning(self) -> str | None:
         """A sentence of warning, if the watched time is too short for a weekly job to show."""
         if self.watched_for >= timedelta(days=7):
             return None
         return "The logs cover less than a week, so a client that runs now and then may look idle."
 
     @property
-    def blind(self) -> str | None:
+    def why_blind(self) -> str | None:
         """Why this file shows nobody to be idle, if so."""
         if not self.watched:
             return "the log has no allowed checks, which brokers write only with kafka.authorizer.logger at DEBUG"
@@ -121,34 +121,34 @@ class Activity(msgspec.Struct, frozen=True, dict=True, kw_only=True):
         return None
 
     @cached_property
-    def _allowed(self) -> dict[str, list[Use]]:
+    def _allowed(self) -> dict[str, list[LoggedUse]]:
         return self._by_principal(allowed=True)
 
     @cached_property
-    def _denied(self) -> dict[str, list[Use]]:
+    def _denied(self) -> dict[str, list[LoggedUse]]:
         return self._by_principal(allowed=False)
 
-    def _by_principal(self, allowed: bool) -> dict[str, list[Use]]:
-        found: dict[str, list[Use]] = {}
+    def _by_principal(self, allowed: bool) -> dict[str, list[LoggedUse]]:
+        found: dict[str, list[LoggedUse]] = {}
         for use in self.uses:
             if use.allowed == allowed:
                 found.setdefault(use.principal, []).append(use)
         return found
 
     @cached_property
-    def _by_name(self) -> dict[tuple[str, str], list[Use]]:
-        found: dict[tuple[str, str], list[Use]] = {}
+    def _by_name(self) -> dict[tuple[str, str], list[LoggedUse]]:
+        found: dict[tuple[str, str], list[LoggedUse]] = {}
         for use in self.allowed_to(EVERYONE):
             found.setdefault((use.resource, use.name), []).append(use)
         return found
 
-    def allowed_to(self, principal: str) -> list[Use]:
+    def allowed_to(self, principal: str) -> list[LoggedUse]:
         """What a principal was allowed to do. `User:*` stands for all of them."""
         if principal == EVERYONE:
             return [use for uses in self._allowed.values() for use in uses]
         return self._allowed.get(principal, [])
 
-    def allowed_on(self, resource: str, name: str) -> list[Use]:
+    def allowed_on(self, resource: str, name: str) -> list[LoggedUse]:
         """What anybody was allowed to do on one topic, group or transactional id."""
         return self._by_name.get((resource, name), [])
 
@@ -160,7 +160,7 @@ class Activity(msgspec.Struct, frozen=True, dict=True, kw_only=True):
     def _principals(self) -> frozenset[str]:
         return frozenset(use.principal for use in self.uses)
 
-    def uses_of(self, binding: Binding) -> Iterator[Use]:
+    def uses_of(self, binding: Binding) -> Iterator[LoggedUse]:
         """The allowed checks that a binding matches. That includes `describe`, which a read or a write implies."""
         is_one = binding.pattern == "literal" and binding.name != "*"
         uses = self.allowed_on(binding.resource, binding.name) if is_one else self.allowed_to(binding.principal)
@@ -173,8 +173,8 @@ class Activity(msgspec.Struct, frozen=True, dict=True, kw_only=True):
 
     def doubt(self, binding: Binding) -> str | None:
         """Why `uses_of` may lack a use of this binding, if so."""
-        if self.blind:
-            return self.blind
+        if self.why_blind:
+            return self.why_blind
         if self.is_wanted(binding):
             return "it tried and was denied, so it may have been suspended, or been granted this since"
         if any(cut.may_be_under(binding) for cut in self.cuts):
@@ -192,4 +192,4 @@ class Activity(msgspec.Struct, frozen=True, dict=True, kw_only=True):
         if self.has_seen(principal):
             return "used"
         is_cut = self.denials_cut or any(cut.principal in (ANY, principal) for cut in self.cuts)
-        return "unknown" if self.blind or is_cut else "unused"
+        return "unknown" if self.why_blind or is_cut else "unused"

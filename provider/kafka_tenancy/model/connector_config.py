@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
-Role = Literal["sinks", "sources", "mirrors"]
+ConnectorRole = Literal["sinks", "sources", "mirrors"]
 
 USE_A_REFERENCE = "Refer to a config provider of the workers, like ${env:TENANCY_DB_PASSWORD}"
 _REFERENCE = re.compile(r"\$\{[^}:\s]{1,200}:[^}]{1,1000}\}")
@@ -29,7 +29,7 @@ _RESERVED_FOR_ALL = {
     r"connector\.class": "A sink or a source has `class`, beside `config`",
     r"(producer|consumer|admin)\.override\..*": _WORKERS,
 }
-_RESERVED: dict[Role, dict[str, str]] = {
+_RESERVED: dict[ConnectorRole, dict[str, str]] = {
     "sinks": {
         r"topics(\.regex)?": _TOPICS,
         r"errors\.deadletterqueue\.topic\.name": "Give it as `dead_letter_queue`, beside `config`",
@@ -59,7 +59,7 @@ def shows_secret(key: str, value: str, is_password: bool = False) -> bool:
     return bool(is_secret) and value.strip() not in ("", "true", "false") and not has_reference(value)
 
 
-def refused_keys(role: Role, config: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+def refused_keys(role: ConnectorRole, config: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """Each with a message, which never has the value."""
     reserved = _RESERVED_FOR_ALL | _RESERVED[role]
     for key, value in config.items():

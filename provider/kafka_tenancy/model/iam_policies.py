@@ -38,14 +38,14 @@ _ACTIONS: Final[dict[tuple[str, str], str]] = {
 _SPECIAL = re.compile(r"[*?$]")
 
 
-class Scope(NamedTuple):
+class IamResource(NamedTuple):
     """One name or prefix. Every name is the empty prefix."""
 
     resource: str
     name: str
     is_prefix: bool = False
 
-    def covers(self, other: "Scope") -> bool:
+    def covers(self, other: "IamResource") -> bool:
         is_within = self.is_prefix and self.resource == other.resource and other.name.startswith(self.name)
         return is_within or self == other
 
@@ -55,20 +55,22 @@ class Scope(NamedTuple):
         return start if self.resource == "cluster" else f"{start}/{name}"
 
 
-class Statement(NamedTuple):
+class IamStatement(NamedTuple):
     effect: Literal["Deny", "Allow"]
     actions: tuple[str, ...]
-    scope: Scope
+    scope: IamResource
 
 
-_CLUSTER = Scope("cluster", CLUSTER_NAME)
+_CLUSTER = IamResource("cluster", CLUSTER_NAME)
 
 
-def _scope(binding: Binding) -> Scope:
+def _scope(binding: Binding) -> IamResource:
     if binding.resource == "cluster":
         return _CLUSTER
     is_wildcard = (binding.name, binding.pattern) == ("*", "literal")
-    return Scope(binding.resource, "" if is_wildcard else binding.name, is_wildcard or binding.pattern == "prefixed")
+    return IamResource(
+        binding.resource, "" if is_wildcard else binding.name, is_wildcard or binding.pattern == "prefixed"
+    )
 
 
 def difference(binding: Binding) -> str | None:
@@ -79,7 +81,7 @@ def difference(binding: Binding) -> str | None:
     return None if is_known or binding.permission == "deny" else "has no IAM action"
 
 
-def _actions(bindings: Iterable[Binding]) -> dict[Scope, set[str]]:
+def _actions(bindings: Iterable[Binding]) -> dict[IamResource, set[str]]:
     found = defaultdict(set)
     for binding in bindings:
         for operation in filter(binding.decides, OPERATIONS.get(binding.resource, ())):
@@ -92,7 +94,7 @@ def _creates_any(bindings: Iterable[Binding]) -> bool:
     return any(each.resource == "cluster" and each.decides("create") for each in bindings)
 
 
-def _narrowed(actions: dict[Scope, set[str]]) -> dict[Scope, set[str]]:
+def _narrowed(actions: dict[IamResource, set[str]]) -> dict[IamResource, set[str]]:
     """Without what a wider prefix has already."""
     prefixes = [scope for scope in actions if scope.is_prefix]
     return {
@@ -101,13 +103,13 @@ def _narrowed(actions: dict[Scope, set[str]]) -> dict[Scope, set[str]]:
     }
 
 
-def statements_of(bindings: Collection[Binding]) -> list[Statement]:
+def statements_of(bindings: Collection[Binding]) -> list[IamStatement]:
     """From all bindings that bear on one principal. Denials come first."""
     grants = [each for each in bindings if each.permission == "allow" and each.host == "*"]
     denials = [each for each in bindings if each.permission == "deny"]
     allowed = _actions(grants)
     if _creates_any(grants) and not _creates_any(denials):
-        allowed[Scope("topic", "", True)].add("CreateTopic")
+        allowed[IamResource("topic", "", True)].add("CreateTopic")
     # Unlike Kafka, IAM does not let a writer of one topic be idempotent, as Java's producers are by default.
     writes = any("WriteData" in actions for actions in allowed.values())
     allowed[_CLUSTER].update(["Connect", *["WriteDataIdempotently"] * writes])
@@ -117,9 +119,9 @@ def statements_of(bindings: Collection[Binding]) -> list[Statement]:
         & {one for each, own in allowed.items() if each.covers(scope) or scope.covers(each) for one in own}
         for scope, actions in _actions(denials).items()
     }
-    sides: dict[Literal["Deny", "Allow"], dict[Scope, set[str]]] = {"Deny": denied, "Allow": allowed}
+    sides: dict[Literal["Deny", "Allow"], dict[IamResource, set[str]]] = {"Deny": denied, "Allow": allowed}
     return [
-        Statement(effect, tuple(f"kafka-cluster:{action}" for action in sorted(actions)), scope)
+        IamStatement(effect, tuple(f"kafka-cluster:{action}" for action in sorted(actions)), scope)
         for effect, side in sides.items()
         for scope, actions in sorted(_narrowed(side).items())
         if actions
@@ -140,7 +142,7 @@ def _document(resources: dict[tuple[str, tuple[str, ...]], list[str]]) -> dict[s
     }
 
 
-def documents_of(statements: Iterable[Statement], cluster: ClusterArn) -> Iterator[dict[str, Any]]:
+def documents_of(statements: Iterable[IamStatement], cluster: ClusterArn) -> Iterator[dict[str, Any]]:
     """Managed policies, to be attached in this order. Only a single name that is too long passes the limit."""
     resources: dict[tuple[str, tuple[str, ...]], list[str]] = {}
     for effect, actions, scope in statements:

@@ -43,7 +43,7 @@ class ClusterArn(NamedTuple):
         return written if written.startswith("arn:") else f"arn:{self.partition}:iam::{self.account}:role/{written}"
 
 
-class Role(NamedTuple):
+class IamRole(NamedTuple):
     """An IAM role without its path, which is no part of what makes it unique."""
 
     partition: str

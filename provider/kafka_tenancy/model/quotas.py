@@ -41,7 +41,7 @@ class Default(enum.Enum):
 
 
 DEFAULT: Final = Default.DEFAULT
-Name = str | Default | None
+EntityName = str | Default | None
 Identity = Literal["client-id", "user-and-client-id", "user"]
 """What a tenant's quota is put on."""
 Priority = Literal["high", "normal", "low"]
@@ -65,9 +65,9 @@ _LEVELS = {
 class Entity(NamedTuple):
     """A quota entity: a user, a client id, both, or an IP address. A part that is None is left out."""
 
-    user: Name = None
-    client_id: Name = None
-    ip: Name = None
+    user: EntityName = None
+    client_id: EntityName = None
+    ip: EntityName = None
 
     @classmethod
     def from_parts(cls, parts: Mapping[str, str | None]) -> Self:
@@ -106,8 +106,8 @@ class Entity(NamedTuple):
 def candidates(user: str, client_id: str) -> list[Entity]:
     """The entities that can limit a client, in the order that Kafka tries them."""
     # An empty client id matches no client-id entity, not even the default.
-    client_ids: list[Name] = [client_id, DEFAULT] if client_id else []
-    users: list[Name] = [user, DEFAULT]
+    client_ids: list[EntityName] = [client_id, DEFAULT] if client_id else []
+    users: list[EntityName] = [user, DEFAULT]
     with_user = [Entity(name, client) for name in users for client in [*client_ids, None]]
     return with_user + [Entity(None, client) for client in client_ids]
 

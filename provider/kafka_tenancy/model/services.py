@@ -207,11 +207,11 @@ APACHE: Final = SERVICES["apache"]
 
 
 def service_of(connection: Connection) -> Service:
-    """The service that the connection names. What it only gives away changes nothing that is written."""
+    """The service that the connection names. One that is only detected changes nothing that is written."""
     return SERVICES[connection.service or "apache"]
 
 
-def given_away(endpoint: Endpoint) -> Service | None:
+def detected_service(endpoint: Endpoint) -> Service | None:
     """The service that the host names or the login mechanism belong to, if they show one."""
     servers = endpoint.bootstrap_servers.lower().replace(",", " ").split()
     hosts = [server.rpartition("://")[2].partition(":")[0].rstrip(".") for server in servers]
@@ -221,6 +221,6 @@ def given_away(endpoint: Endpoint) -> Service | None:
     return SERVICES["msk"] if endpoint.sasl_mechanism == "AWS_MSK_IAM" else None
 
 
-def named_or_given_away(connection: Connection) -> Service:
-    """For commands that write nothing to the cluster."""
-    return service_of(connection) if connection.service else given_away(connection) or APACHE
+def named_or_detected_service(connection: Connection) -> Service:
+    """The service as commands that write nothing take it: the one that is named, or else the one detected."""
+    return service_of(connection) if connection.service else detected_service(connection) or APACHE

@@ -16,7 +16,7 @@ from kafka_tenancy.model.findings import Place
 from kafka_tenancy.model.msk import AssumedRole, ClusterArn
 from kafka_tenancy.model.names import covers
 from kafka_tenancy.plan.needs import Access
-from kafka_tenancy.plan.tenant_clients import TenantClient, TopicUse
+from kafka_tenancy.plan.tenant_clients import TenantClient, TopicReference
 
 
 def clients_of(
@@ -70,9 +70,9 @@ class _Resolver:
     def full_names(self, topics: list[str]) -> tuple[str, ...]:
         return tuple(map(self.full_name, topics))
 
-    def uses(self, topics: list[str], access: Access, *path: str) -> Iterator[TopicUse]:
+    def uses(self, topics: list[str], access: Access, *path: str) -> Iterator[TopicReference]:
         for index, topic in enumerate(topics):
-            yield TopicUse(self.full_name(topic), access, self.tenant.place(*path, index))
+            yield TopicReference(self.full_name(topic), access, self.tenant.place(*path, index))
 
     def assumed_role(self, name: str, entry: ClientEntry) -> AssumedRole | None:
         if not (self.iam_cluster and entry.iam_role):
@@ -132,7 +132,7 @@ class _Resolver:
         internal = {role: self.full_name(topic) for role, topic in entry.internal_topics.items()}
         accesses: tuple[Access, ...] = ("read", "write")
         uses += [
-            TopicUse(topic, access, self.tenant.place("connect", name, "internal_topics", role))
+            TopicReference(topic, access, self.tenant.place("connect", name, "internal_topics", role))
             for role, topic in internal.items()
             for access in accesses
             if not any(use.access == access and covers(use.topic, topic) for use in uses)
@@ -144,7 +144,7 @@ class _Resolver:
             uses += self.uses(sink.topics, "read", "connect", name, "sinks", key, "topics")
             if queue:
                 place = self.tenant.place("connect", name, "sinks", key, "dead_letter_queue")
-                uses.append(TopicUse(queue, "write", place))
+                uses.append(TopicReference(queue, "write", place))
         for key, source in entry.sources.items():
             made = self.created(source.creates, "connect", name, "sources", key)
             written = self.full_names(source.topics)
@@ -152,7 +152,7 @@ class _Resolver:
                 topics=(*written, *(each for each in made if each not in written)), creates=tuple(made)
             )
             creates |= made
-            uses += (TopicUse(topic, "write", place) for topic, place in made.items() if topic not in written)
+            uses += (TopicReference(topic, "write", place) for topic, place in made.items() if topic not in written)
             uses += self.uses(source.topics, "write", "connect", name, "sources", key, "topics")
         for key, mirror in entry.mirrors.items():
             # Split so, MirrorMaker's own naming puts the copies inside the namespace.

@@ -7,11 +7,11 @@ from typing import Any
 from kafka_tenancy.claims.ownership import Owners, declared_by, in_namespace
 from kafka_tenancy.kinds.acl import acl_key, bindings_in
 from kafka_tenancy.model.acls import EVERYONE, Binding
-from kafka_tenancy.model.iam_policies import Statement, documents_of, statements_of
+from kafka_tenancy.model.iam_policies import IamStatement, documents_of, statements_of
 from kafka_tenancy.model.msk import ClusterArn, IamClients
 from kafka_tenancy.model.names import overlap, resource_of
 from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectState, ObjectStates, object_key
-from kafka_tenancy.model.services import given_away, service_of
+from kafka_tenancy.model.services import detected_service, service_of
 from kafka_tenancy.plan.desired import Plan, once_per_plan
 from kafka_tenancy.plan.tenant_clients import TenantClient
 
@@ -20,7 +20,7 @@ from kafka_tenancy.plan.tenant_clients import TenantClient
 def iam_clients(plan: Plan) -> IamClients:
     """Tells who logs in with IAM. MSK is known by `cluster.service`, or by what the connection gives away."""
     connection = plan.context.connection or plan.environment.cluster
-    services = (service_of(connection), given_away(connection), given_away(plan.client_endpoint))
+    services = (service_of(connection), detected_service(connection), detected_service(plan.client_endpoint))
     if not any(service and service.is_msk for service in services):
         return IamClients()
     with_password = frozenset(each.principal for each in plan.directory.all_clients if each.settings.mechanism)
@@ -110,7 +110,7 @@ def never_approved(plan: Plan) -> set[Binding]:
     return unapproved(plan, _wanted(plan))
 
 
-def statements_for(plan: Plan, client: TenantClient, left_out: Set[Binding] | None = None) -> list[Statement]:
+def statements_for(plan: Plan, client: TenantClient, left_out: Set[Binding] | None = None) -> list[IamStatement]:
     left_out = never_approved(plan) if left_out is None else left_out
     return statements_of([each for each in bindings_for(plan, client) if each not in left_out])
 

@@ -12,7 +12,7 @@ from kafka_tenancy.model import roles
 from kafka_tenancy.model.acl_styles import Styles
 from kafka_tenancy.model.acls import Binding, acl_pattern
 from kafka_tenancy.model.clients import Application, ExistingWorker, Mirror, Worker
-from kafka_tenancy.model.connector_config import Role
+from kafka_tenancy.model.connector_config import ConnectorRole
 from kafka_tenancy.model.findings import Place
 from kafka_tenancy.model.names import covers, resource_of
 from kafka_tenancy.model.quotas import Identity
@@ -20,7 +20,7 @@ from kafka_tenancy.plan.frameworks import derived_groups, derived_topics
 from kafka_tenancy.plan.needs import Access, application_bindings, own_worker_bindings, topic_bindings
 
 
-class TopicUse(NamedTuple):
+class TopicReference(NamedTuple):
     """One mention of a topic by a client."""
 
     topic: str
@@ -38,7 +38,7 @@ class TenantClient:
     entry: ClientEntry
     principal: str
     settings: Application | Worker
-    uses: list[TopicUse]
+    uses: list[TopicReference]
     creates: dict[str, Place]
     """The topics that its file lets it make, as full names and patterns."""
 
@@ -111,7 +111,7 @@ class TenantClient:
             elif not (is_covered and (binding.resource, resource_of(binding).pattern) == ("group", group)):
                 yield binding
 
-    def needs_for(self, use: TopicUse) -> list[Binding]:
+    def needs_for(self, use: TopicReference) -> list[Binding]:
         return topic_bindings(self.principal, use.access, use.topic)
 
     def place_of(self, binding: Binding) -> Place:
@@ -137,10 +137,10 @@ class TenantClient:
     def mirrors(self) -> list[Mirror]:
         return list(self.settings.mirrors.values()) if isinstance(self.settings, Worker) else []
 
-    def connectors(self) -> Iterator[tuple[Role, str, ConnectorEntry]]:
+    def connectors(self) -> Iterator[tuple[ConnectorRole, str, ConnectorEntry]]:
         """A Connect cluster's connectors, each with its section and its short name. An application has none."""
         if isinstance(cluster := self.entry, ConnectEntry):
-            sections: dict[Role, dict[str, ConnectorEntry]] = {
+            sections: dict[ConnectorRole, dict[str, ConnectorEntry]] = {
                 "sinks": cluster.sinks,
                 "sources": cluster.sources,
                 "mirrors": cluster.mirrors,

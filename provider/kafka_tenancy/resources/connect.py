@@ -19,7 +19,7 @@ from kafka_tenancy.model.acls import Binding
 from kafka_tenancy.model.claims import ClaimRequest
 from kafka_tenancy.model.clients import Worker
 from kafka_tenancy.model.connection import Endpoint
-from kafka_tenancy.model.connector_config import Role, refused_keys
+from kafka_tenancy.model.connector_config import ConnectorRole, refused_keys
 from kafka_tenancy.model.connectors import CLASS, Connector, connector_key
 from kafka_tenancy.model.objects import ObjectKey
 from kafka_tenancy.model.topics import check_topic_name
@@ -70,7 +70,7 @@ def _connectors(values: Mapping[str, Any]) -> dict[ObjectKey, Connector]:
     spec, url, found = _spec(values), _url(values), {}
     # Only a mirror's config has the cluster's address.
     generated = connector_settings(spec.worker, Endpoint())
-    roles: tuple[Role, ...] = ("sinks", "sources")
+    roles: tuple[ConnectorRole, ...] = ("sinks", "sources")
     for role in roles:
         for name, entry in msgspec.convert(values.get(role, {}), dict[str, _Deployed]).items():
             own = {key: each if isinstance(each, str) else json.dumps(each) for key, each in entry.config.items()}

@@ -10,7 +10,7 @@ from typing import Any
 from kafka_tenancy.catalog.document import Document, parse_document
 from kafka_tenancy.catalog.extending import names_extended
 from kafka_tenancy.catalog.layout import name_problem
-from kafka_tenancy.catalog.loader import Catalog, Written, build_catalog, read_files
+from kafka_tenancy.catalog.loader import Catalog, ParsedFiles, build_catalog, read_files
 from kafka_tenancy.catalog.templates.library import Library
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.findings import Finding
@@ -67,7 +67,7 @@ class UnitCatalog:
         needed = names_extended(environment, known)
         environments = {name: document if name in needed else None for name, document in known.items()}
         units = {unit: self._document(f"units/{unit}.yaml", "", unit_file)}
-        return build_catalog(Written(environments, units, documents), Library(self.folder), findings)
+        return build_catalog(ParsedFiles(environments, units, documents), Library(self.folder), findings)
 
     def told(self, findings: Iterable[Finding]) -> list[str]:
         """Each with the argument in place of a file and line."""

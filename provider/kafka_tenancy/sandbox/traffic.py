@@ -40,7 +40,7 @@ Direction = Literal["produce", "consume"]
 
 
 @dataclass(frozen=True)
-class Flow:
+class TrafficClient:
     """One client. A consumer reads its topic over and over, so what `fill` writes is enough."""
 
     direction: Direction
@@ -54,7 +54,7 @@ class Flow:
 class ClientRefusedError(TenancyError):
     """Kafka, or the way to it, turned a client away."""
 
-    def __init__(self, flow: Flow, error: KafkaError) -> None:
+    def __init__(self, flow: TrafficClient, error: KafkaError) -> None:
         super().__init__(
             f"{flow.settings.get('sasl.username', 'A client')} cannot {flow.direction} on '{flow.topic}': "
             f"{error.name()} ({error.str()}). Check its login, its ACLs and that the topic exists."
@@ -62,7 +62,7 @@ class ClientRefusedError(TenancyError):
         self.reason: str = error.name()
 
 
-def measure(flows: Sequence[Flow]) -> list[float]:
+def measure(flows: Sequence[TrafficClient]) -> list[float]:
     """Run all flows at once for 21 s, and return the bytes per second at which each settled.
 
     A client that is refused ends the run with an error that has Kafka's name for the refusal.
@@ -70,7 +70,7 @@ def measure(flows: Sequence[Flow]) -> list[float]:
     opens = time.monotonic() + WARM_UP_SECONDS
     cancelled = Event()
 
-    def rate(flow: Flow) -> float:
+    def rate(flow: TrafficClient) -> float:
         total = 0
         try:
             with closing(_transfers(flow)) as transfers:
@@ -93,12 +93,12 @@ def measure(flows: Sequence[Flow]) -> list[float]:
 
 def fill(topic: str, settings: Mapping[str, str], size: int = 20_000_000) -> None:
     """Write at least `size` bytes for consumers to read. Use a login whose quota is not being measured."""
-    with closing(_transfers(Flow("produce", topic, settings))) as transfers:
+    with closing(_transfers(TrafficClient("produce", topic, settings))) as transfers:
         while size > 0:
             size -= next(transfers)
 
 
-def refusal(flow: Flow) -> str | None:
+def refusal(flow: TrafficClient) -> str | None:
     """Kafka's name for why the client cannot move one record, or None if it can. A consumer needs one to read."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     try:
@@ -111,7 +111,7 @@ def refusal(flow: Flow) -> str | None:
     return None
 
 
-def _transfers(flow: Flow) -> Generator[int, None, None]:
+def _transfers(flow: TrafficClient) -> Generator[int, None, None]:
     """Move records without end, yielding the bytes done since last time, several times a second."""
     try:
         yield from _produce(flow) if flow.direction == "produce" else _consume(flow)
@@ -119,7 +119,7 @@ def _transfers(flow: Flow) -> Generator[int, None, None]:
         raise ClientRefusedError(flow, exception.args[0]) from None
 
 
-def _produce(flow: Flow) -> Generator[int, None, None]:
+def _produce(flow: TrafficClient) -> Generator[int, None, None]:
     reports: list[KafkaError | None] = []
     settings = {key: value for key, value in flow.settings.items() if key != "transactional.id"}
     producer = Producer({**settings, **SETTINGS, **PRODUCER_SETTINGS})
@@ -142,7 +142,7 @@ def _produce(flow: Flow) -> Generator[int, None, None]:
         producer.close()
 
 
-def _consume(flow: Flow) -> Generator[int, None, None]:
+def _consume(flow: TrafficClient) -> Generator[int, None, None]:
     # Whole batches: a broker counts the part of one that fills up a fetch, and the client throws that part away.
     fetch = BATCH_BYTES * max(1, round(flow.quota / 10 / BATCH_BYTES))
     sizes = {"max.partition.fetch.bytes": fetch, "fetch.max.bytes": max(fetch, REQUEST_BYTES)}

@@ -15,7 +15,7 @@ from kafka_tenancy.scaffold.writing import Changes, refuse_obstacles, text_of
 RECORD = f"{OWN_FOLDER}/workflows.json"
 
 
-class Written(msgspec.Struct):
+class WrittenWorkflows(msgspec.Struct):
     """The workflows as they were written, by which an upgrade tells the user's edits from its own."""
 
     pipeline: Pipeline
@@ -24,7 +24,7 @@ class Written(msgspec.Struct):
 
 
 def record_of(pipeline: Pipeline) -> str:
-    written = Written(pipeline, {template: text.splitlines() for template, text in pipeline.texts().items()})
+    written = WrittenWorkflows(pipeline, {template: text.splitlines() for template, text in pipeline.texts().items()})
     return msgspec.json.format(msgspec.json.encode(written)).decode() + "\n"
 
 

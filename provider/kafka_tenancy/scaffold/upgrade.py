@@ -11,7 +11,7 @@ import yaml
 from kafka_tenancy.catalog.loader import read_files
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.scaffold.codeowners import codeowners_file, moved_to_root
-from kafka_tenancy.scaffold.creation import RECORD, Written, gitlab_trigger, record_of
+from kafka_tenancy.scaffold.creation import RECORD, WrittenWorkflows, gitlab_trigger, record_of
 from kafka_tenancy.scaffold.files import schema_files
 from kafka_tenancy.scaffold.installation import OWN_FOLDER, installed_extras, pinned
 from kafka_tenancy.scaffold.merging import CONFLICT, merged
@@ -63,15 +63,15 @@ def upgraded(repository: Repository, ci: Host | None, environments: Sequence[str
     return changes | _workflows(root, before, pipeline) | {folder / RECORD: record_of(pipeline)}
 
 
-def written_in(folder: Path) -> Written | None:
+def written_in(folder: Path) -> WrittenWorkflows | None:
     text = text_of(folder / RECORD)
     try:
-        return msgspec.json.decode(text, type=Written) if text else None
+        return msgspec.json.decode(text, type=WrittenWorkflows) if text else None
     except msgspec.DecodeError as error:
         raise TenancyError(f"{folder / RECORD} is damaged ({error}). Restore it from git.") from None
 
 
-def _unrecorded(folder: Path, branch: str) -> Written:
+def _unrecorded(folder: Path, branch: str) -> WrittenWorkflows:
     """Earlier versions kept no record. Their users edited the branch and the environments in place."""
     deploy, settings = text_of(folder / ".github/workflows/deploy.yml"), {"branch": branch}
     # The later commit's folder has only the files that it changed.
@@ -92,10 +92,10 @@ def _unrecorded(folder: Path, branch: str) -> Written:
         pipeline = msgspec.convert(settings, Pipeline)
     except (yaml.YAMLError, msgspec.ValidationError) as error:
         raise TenancyError(f"Cannot read deploy.yml's environments ({error}). Write them like [dev, prod].") from None
-    return Written(pipeline, {template: text.splitlines() for template, text in texts.items()})
+    return WrittenWorkflows(pipeline, {template: text.splitlines() for template, text in texts.items()})
 
 
-def _workflows(root: Path, before: Written, pipeline: Pipeline) -> Changes:
+def _workflows(root: Path, before: WrittenWorkflows, pipeline: Pipeline) -> Changes:
     """One that the user deleted stays deleted. Those of a project that is now in a subfolder move to the root."""
     changes: Changes = {}
     for template, new in pipeline.texts().items():

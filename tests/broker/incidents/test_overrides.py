@@ -10,7 +10,7 @@ from kafka_tenancy.cluster import objects
 from kafka_tenancy.cluster.ledger import Ledger
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.incidents import enforcing
-from kafka_tenancy.model.activity import Activity, Period
+from kafka_tenancy.model.activity import Activity, LogPeriod
 from support.commands import apply_catalog, drift, run_command
 from support.deployers import scram_login, to_apply
 from support.incidents import ENVIRONMENT, HR, IDENTITIES, PRODUCE, SHOP, attempt, files, on_call, password, tenant
@@ -189,7 +189,9 @@ def test_a_log_does_not_clear_a_suspended_client(deployed, tmp_path):
         return {each["principal"] for each in preview["use_unknown"]}
 
     project, log, now = deployed(), tmp_path / "activity.json", datetime.now(UTC)
-    log.write_bytes(msgspec.json.encode(Activity(environment="dev", watched=(Period(now - timedelta(days=8), now),))))
+    log.write_bytes(
+        msgspec.json.encode(Activity(environment="dev", watched=(LogPeriod(now - timedelta(days=8), now),)))
+    )
     project.write(SHOP, tenant("CC-1", consumes=[]))
     assert unknown() == set()
     on_call(project, "suspend", "shop/web")

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from kafka_tenancy.sandbox.traffic import Flow, fill, measure
+from kafka_tenancy.sandbox.traffic import TrafficClient, fill, measure
 from support.commands import apply_catalog
 from support.incidents import SHOP, WHY, files, on_call, password, tenant
 from support.waiting import eventually
@@ -28,7 +28,9 @@ def test_real_clients_get_the_rate_over_all_brokers(kafka3, project):
     on_call(project, "throttle", "shop/web", "--produce", f"{RATE}B/s", "--consume", f"{RATE}B/s")
     settings = kafka3.client_settings("shop.web", password(project, "shop.web")) | {"client.id": "CC-1"}
     reading = settings | {"group.id": "shop.web"}
-    rates = measure([Flow("produce", "shop.log", settings, RATE), Flow("consume", "shop.orders", reading, RATE)])
+    rates = measure(
+        [TrafficClient("produce", "shop.log", settings, RATE), TrafficClient("consume", "shop.orders", reading, RATE)]
+    )
     print(f"\n{rates=}")
     assert rates == [pytest.approx(RATE, rel=0.3)] * 2
 

@@ -16,7 +16,7 @@ from kafka_tenancy.activity.logs import MAX_LINE
 from kafka_tenancy.activity.tally import Bounds, Tally
 from kafka_tenancy.cli.main import main
 from kafka_tenancy.model.acls import Binding
-from kafka_tenancy.model.activity import Use
+from kafka_tenancy.model.activity import LoggedUse
 
 NOON = datetime(2024, 3, 1, 12, tzinfo=UTC)
 
@@ -66,8 +66,8 @@ def verdict(activity, binding):
 )
 def test_layouts(text):
     activity = folded(text)
-    assert activity.uses == (Use("User:web", "write", "topic", "orders", "10.0.0.1", True, 1, NOON, NOON),)
-    assert (activity.lines, activity.unread, activity.cuts, activity.blind) == (1, 0, (), None)
+    assert activity.uses == (LoggedUse("User:web", "write", "topic", "orders", "10.0.0.1", True, 1, NOON, NOON),)
+    assert (activity.lines, activity.unread, activity.cuts, activity.why_blind) == (1, 0, (), None)
 
 
 @pytest.mark.parametrize("operation", ["DESCRIBE_CONFIGS", "DescribeConfigs"])
@@ -76,7 +76,7 @@ def test_names_stay_as_they_are(name, operation):
     [use] = folded(
         line(user=name, name=name, operation=operation, resource="TransactionalId", host="0:0:0:0:0:0:0:1")
     ).uses
-    assert use == Use(
+    assert use == LoggedUse(
         f"User:{name}", "describe_configs", "transactional_id", name, "0:0:0:0:0:0:0:1", True, 1, NOON, NOON
     )
 
@@ -137,7 +137,7 @@ def test_watched_time_leaves_out_gaps_and_the_time_of_denials_alone():
 @pytest.mark.parametrize("quiet", ["", line(result="Denied")])
 def test_one_broker_without_grants_shows_nobody_idle(quiet):
     activity = folded(line(), quiet)
-    assert "log-1" in activity.blind
+    assert "log-1" in activity.why_blind
     assert verdict(activity, "User:old read topic orders") == "unknown"
 
 

@@ -14,7 +14,7 @@ from kafka_tenancy.audit.sources import Sources
 from kafka_tenancy.audit.text import audit_text
 from kafka_tenancy.cli.main import main
 from kafka_tenancy.model.acls import Binding
-from kafka_tenancy.model.activity import Activity, Cut, Period, Use
+from kafka_tenancy.model.activity import Activity, LoggedUse, LogPeriod, OmittedChecks
 from kafka_tenancy.model.objects import Kind
 from kafka_tenancy.model.overrides import Override
 from kafka_tenancy.model.survey import GroupMember, Survey
@@ -144,13 +144,13 @@ def test_iam_clients_are_shown_by_their_policies(run):
 
 
 def log(*uses, start=40, end=0, **fields):
-    period = Period(NOW - start * DAY, NOW - end * DAY)
+    period = LogPeriod(NOW - start * DAY, NOW - end * DAY)
     return Activity(environment="prod", **{"period": period, "watched": (period,), "uses": uses} | fields)
 
 
 def did(operation, days_ago, user="shop.report", allowed=True):
     at = NOW - days_ago * DAY
-    return Use(f"User:{user}", operation, "topic", "shop.orders", "*", allowed, 1, at, at)
+    return LoggedUse(f"User:{user}", operation, "topic", "shop.orders", "*", allowed, 1, at, at)
 
 
 def judged(folder, activity, newest=60, ends=5, group=None, prod="", suspended=None):
@@ -166,7 +166,7 @@ def judged(folder, activity, newest=60, ends=5, group=None, prod="", suspended=N
 
 
 RUNNING = GroupUse([GroupMember("any", "/127.0.0.1", frozenset({"shop.orders"}))])
-GAPPED = (Period(NOW - 40 * DAY, NOW - 39 * DAY), Period(NOW - DAY, NOW))
+GAPPED = (LogPeriod(NOW - 40 * DAY, NOW - 39 * DAY), LogPeriod(NOW - DAY, NOW))
 
 
 @pytest.mark.parametrize(
@@ -186,7 +186,7 @@ GAPPED = (Period(NOW - 40 * DAY, NOW - 39 * DAY), Period(NOW - DAY, NOW))
         (log(start=90, end=8), {}, "unknown", "unknown"),
         (log(watched=()), {}, "unknown", "unknown"),
         (log(denials_only=("broker-2.log",)), {}, "unknown", "unknown"),
-        (log(cuts=(Cut("*", "*", "*", "", 1),)), {}, "unknown", "unknown"),
+        (log(cuts=(OmittedChecks("*", "*", "*", "", 1),)), {}, "unknown", "unknown"),
         (log(), {"prod": IAM}, "unknown", "unknown"),
     ],
 )

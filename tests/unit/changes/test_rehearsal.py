@@ -11,14 +11,14 @@ import pytest
 from kafka_tenancy.changes.preview import Preview, with_iam_apart
 from kafka_tenancy.changes.preview_text import preview_comment
 from kafka_tenancy.changes.projected import ProjectedState
-from kafka_tenancy.changes.rehearsal.losses import Check, Losses
+from kafka_tenancy.changes.rehearsal.losses import AccessCheck, Losses
 from kafka_tenancy.changes.rehearsal.sources import rehearsed
 from kafka_tenancy.changes.rehearsal.stakes import Stakes
 from kafka_tenancy.changes.rehearsal.withdrawal import LostLogin, Withdrawal, withdrawal_of
 from kafka_tenancy.cli.main import main
 from kafka_tenancy.kinds import ON_CLUSTER
 from kafka_tenancy.model.acls import OPERATIONS, Binding
-from kafka_tenancy.model.activity import Activity, Cut, Period, Use
+from kafka_tenancy.model.activity import Activity, LoggedUse, LogPeriod, OmittedChecks
 from kafka_tenancy.model.authorizer import is_allowed
 from kafka_tenancy.model.objects import of_kind
 from kafka_tenancy.model.survey import GroupMember
@@ -55,8 +55,8 @@ def lists(preview):
 
 def log(*uses, days=8, ended=0, **keys):
     end = NOW - timedelta(days=ended)
-    checks = tuple(Use(*text.split(), True, 1, end, end) for text in uses)
-    return Activity(environment="dev", uses=checks, **{"watched": (Period(end - timedelta(days=days), end),)} | keys)
+    checks = tuple(LoggedUse(*text.split(), True, 1, end, end) for text in uses)
+    return Activity(environment="dev", uses=checks, **{"watched": (LogPeriod(end - timedelta(days=days), end),)} | keys)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_the_cluster_names_only_those_that_it_has_evidence_for(keys, expected):
         (log(ended=30), ("", "idle live")),
         (log(watched=()), ("", "idle live")),
         (log(denials_only=("broker-2.log",)), ("", "idle live")),
-        (log(cuts=(Cut("User:idle", "*", "topic", "", 1),)), ("", "idle")),
+        (log(cuts=(OmittedChecks("User:idle", "*", "topic", "", 1),)), ("", "idle")),
     ],
 )
 def test_only_a_whole_long_and_recent_log_clears_a_principal(activity, expected):
@@ -111,7 +111,7 @@ def test_only_a_whole_long_and_recent_log_clears_a_principal(activity, expected)
 
 
 def test_a_client_that_was_denied_what_it_has_now_is_not_cleared():
-    denial = Use("User:idle", "describe", "topic", "t", "10.0.0.1", False, 9, NOW, NOW)
+    denial = LoggedUse("User:idle", "describe", "topic", "t", "10.0.0.1", False, 9, NOW, NOW)
     assert lists(told(msgspec.structs.replace(log(), uses=(denial,)), groups={}, removed=READS)) == ("", "idle")
 
 
@@ -161,7 +161,7 @@ def test_every_check_whose_answer_turns_to_no_is_among_the_losses(seed):
                 tenants=dict.fromkeys(users[:2], ""),
             )
         )
-        for check in map(Check._make, itertools.product(*asked)):
+        for check in map(AccessCheck._make, itertools.product(*asked)):
             was, now = (
                 is_allowed(side, *check) or (is_open and not any(each.covers("topic", check.name) for each in side))
                 for side in (before, after)

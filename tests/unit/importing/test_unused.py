@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from kafka_tenancy.importing.remainder import UNUSED
 from kafka_tenancy.model.acls import Binding
-from kafka_tenancy.model.activity import Activity, Cut, Period, Use
+from kafka_tenancy.model.activity import Activity, LoggedUse, LogPeriod, OmittedChecks
 from kafka_tenancy.model.authorizer import is_allowed
 from support.imports import allow, imported, plan_of, survey, topic
 
@@ -24,8 +24,8 @@ TOPICS = "shop.orders shop.carts shop.old hr.people"
 
 
 def did(*checks, **more):
-    uses = (Use(f"User:{user}", *rest, "10.0.0.1", True, 1, NOW, NOW) for user, *rest in map(str.split, checks))
-    return Activity(**{"environment": "prod", "watched": (Period(NOW, NOW),), "uses": tuple(uses)} | more)
+    uses = (LoggedUse(f"User:{user}", *rest, "10.0.0.1", True, 1, NOW, NOW) for user, *rest in map(str.split, checks))
+    return Activity(**{"environment": "prod", "watched": (LogPeriod(NOW, NOW),), "uses": tuple(uses)} | more)
 
 
 def unused(proposal):
@@ -53,14 +53,14 @@ def test_only_used_roles_are_written(tmp_path):
 
 
 def test_a_client_that_was_suspended_throughout_keeps_the_roles_that_it_tried(tmp_path):
-    denial = Use("User:hr-app", "describe", "topic", "hr.people", "10.0.0.1", False, 9, NOW, NOW)
+    denial = LoggedUse("User:hr-app", "describe", "topic", "hr.people", "10.0.0.1", False, 9, NOW, NOW)
     proposal = imported(tmp_path, survey(TOPICS, ACLS), activity=replace(did(), uses=(denial,)))
     assert "hr-app write topic hr.people" not in unused(proposal)
     assert "hr-app read topic shop.orders" in unused(proposal)
 
 
 @pytest.mark.parametrize(
-    "doubt", [{"watched": ()}, {"denials_only": ("2.log",)}, {"cuts": (Cut("*", "*", "*", "", 1),)}], ids=str
+    "doubt", [{"watched": ()}, {"denials_only": ("2.log",)}, {"cuts": (OmittedChecks("*", "*", "*", "", 1),)}], ids=str
 )
 def test_file_that_cannot_show_idleness_drops_nothing(tmp_path, doubt):
     live, activity = survey(TOPICS, ACLS), did("shop-web write topic shop.orders", **doubt)

@@ -13,7 +13,7 @@ from kafka_tenancy.cli.main import main
 from kafka_tenancy.model.connection import Connection, Endpoint
 from kafka_tenancy.model.objects import Kind, of_kind
 from kafka_tenancy.model.quotas import CONSUME, DEFAULT, PRODUCE, Entity
-from kafka_tenancy.model.services import QUOTA_CALLBACK, SERVICES, STRIMZI_QUOTAS, Service, given_away
+from kafka_tenancy.model.services import QUOTA_CALLBACK, SERVICES, STRIMZI_QUOTAS, Service, detected_service
 from kafka_tenancy.plan.rules import findings_of
 from kafka_tenancy.plan.strimzi import ignored_users_pattern
 from support.plans import plan_of, write_catalog
@@ -82,7 +82,7 @@ def test_a_key_that_the_service_does_not_take_is_refused_once_at_its_line(tmp_pa
     ],
 )
 def test_host_names_give_a_service_away(servers, service):
-    assert given_away(Endpoint(bootstrap_servers=servers)) is SERVICES.get(service)
+    assert detected_service(Endpoint(bootstrap_servers=servers)) is SERVICES.get(service)
 
 
 def test_a_service_that_is_only_given_away_warns_and_changes_no_object(tmp_path):

@@ -9,7 +9,7 @@ from kafka_tenancy.kinds.quota import quota_key, split_quota
 from kafka_tenancy.model.findings import Finding
 from kafka_tenancy.model.objects import Kind, of_kind
 from kafka_tenancy.model.quantities import format_number
-from kafka_tenancy.model.quotas import ANY_OTHER, DEFAULT, Entity, Name, candidates
+from kafka_tenancy.model.quotas import ANY_OTHER, DEFAULT, Entity, EntityName, candidates
 from kafka_tenancy.plan.quotas import client_of
 
 _Quotas = set[tuple[Entity, str]]
@@ -35,8 +35,8 @@ class _Clients:
             entity = split_quota(item)[0]
             if state.tenant and entity.user is None and isinstance(entity.client_id, str):
                 self._all.add(_Client(state.tenant, ANY_OTHER, entity.client_id))
-        self._by_user: dict[Name, list[_Client]] = defaultdict(list)
-        self._by_client_id: dict[Name, list[_Client]] = defaultdict(list)
+        self._by_user: dict[EntityName, list[_Client]] = defaultdict(list)
+        self._by_client_id: dict[EntityName, list[_Client]] = defaultdict(list)
         for client in self._all:
             self._by_user[client.user].append(client)
             self._by_client_id[client.client_id].append(client)
@@ -49,7 +49,7 @@ class _Clients:
                 yield _Client(client.tenant, _or(entity.user, client.user), _or(entity.client_id, client.client_id))
 
 
-def _or(name: Name, otherwise: str) -> str:
+def _or(name: EntityName, otherwise: str) -> str:
     return name if isinstance(name, str) else otherwise
 
 

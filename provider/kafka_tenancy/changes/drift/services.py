@@ -10,7 +10,12 @@ from kafka_tenancy.model.findings import Finding
 from kafka_tenancy.model.objects import Kind, kind_of, of_kind, split_pair
 from kafka_tenancy.model.phrases import counted
 from kafka_tenancy.model.quotas import DEFAULT, Entity
-from kafka_tenancy.model.services import QUOTA_CALLBACK, STRIMZI_QUOTAS, STRIMZI_QUOTAS_ADVICE, named_or_given_away
+from kafka_tenancy.model.services import (
+    QUOTA_CALLBACK,
+    STRIMZI_QUOTAS,
+    STRIMZI_QUOTAS_ADVICE,
+    named_or_detected_service,
+)
 from kafka_tenancy.plan import strimzi
 from kafka_tenancy.plan.desired import Plan
 
@@ -50,7 +55,7 @@ def suspect(plan: Plan, drift: Drift) -> str:
     """A sentence on the operator that undoes such an object, if one does. Kafka does not record who it was."""
     if (
         not drift.is_applied
-        or named_or_given_away(plan.context.connection or plan.environment.cluster).name != "strimzi"
+        or named_or_detected_service(plan.context.connection or plan.environment.cluster).name != "strimzi"
     ):
         return ""
     kind = kind_of(drift.item)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from kafka_tenancy.changes.rehearsal.losses import Check, Loss, Losses, one_topic
-from kafka_tenancy.model.activity import Activity, Use
+from kafka_tenancy.changes.rehearsal.losses import AccessCheck, Loss, Losses, one_topic
+from kafka_tenancy.model.activity import Activity, LoggedUse
 from kafka_tenancy.model.dates import moment_text
 from kafka_tenancy.model.phrases import counted, some
 
@@ -15,11 +15,11 @@ _OLDEST = timedelta(days=7)
 class ActivityEvidence:
     def __init__(self, losses: Losses, activity: Activity, now: datetime) -> None:
         self._losses, self._activity, self._now = losses, activity, now
-        self.seen: dict[Loss, list[Use]] = defaultdict(list)
+        self.seen: dict[Loss, list[LoggedUse]] = defaultdict(list)
         logins = losses.withdrawal.logins
         for use in activity.uses:
             if use.allowed or use.principal in logins:
-                for loss in losses.hitting(Check(use.principal, use.operation, use.resource, use.name, use.host)):
+                for loss in losses.hitting(AccessCheck(use.principal, use.operation, use.resource, use.name, use.host)):
                     # A denied check shows only that the login works.
                     if use.allowed or not loss.scope:
                         self.seen[loss].append(use)
@@ -49,9 +49,9 @@ class ActivityEvidence:
     def doubt(self, loss: Loss, operations: set[str], groups: Collection[str]) -> str | None:
         """Why the log's silence does not show this to be unused, if so. `groups` are in use, and may be its own."""
         activity = self._activity
-        if reason := activity.blind or self._losses.withdrawal.unlogged.get(loss.principal):
+        if reason := activity.why_blind or self._losses.withdrawal.unlogged.get(loss.principal):
             return reason
-        if activity.brevity:
+        if activity.short_period_warning:
             return f"the log has none of it, but covers less than a week ({activity.coverage})"
         if self._now - (end := activity.watched[-1].last) > _OLDEST:
             return f"the log ends on {end:%Y-%m-%d}, over {_OLDEST.days} days ago"

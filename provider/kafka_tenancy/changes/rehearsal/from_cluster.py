@@ -6,7 +6,7 @@ It is the one whose ACLs allow the group and the topic, and name the group most 
 from collections import defaultdict
 from collections.abc import Iterator
 
-from kafka_tenancy.changes.rehearsal.losses import Check, Loss, Losses, one_topic
+from kafka_tenancy.changes.rehearsal.losses import AccessCheck, Loss, Losses, one_topic
 from kafka_tenancy.model.acls import EVERYONE
 from kafka_tenancy.model.dates import moment_text
 from kafka_tenancy.model.phrases import counted, some
@@ -26,8 +26,8 @@ class ClusterEvidence:
         for name, group in self._groups.groups.items():
             for topic, host, principals in self._readers(name, group):
                 for principal in principals:
-                    checks = [Check(principal, "read", "group", name, host)]
-                    checks += [Check(principal, "read", "topic", topic, host)] if topic else []
+                    checks = [AccessCheck(principal, "read", "group", name, host)]
+                    checks += [AccessCheck(principal, "read", "topic", topic, host)] if topic else []
                     for loss in set().union(*map(losses.hitting, checks)):
                         # Offsets do not tell from which host they were committed.
                         if principals[1:] or (host == "*" and loss.scope and loss.scope.host != "*"):
@@ -47,7 +47,7 @@ class ClusterEvidence:
         able = {
             principal: self._closeness(principal, group)
             for principal in sorted(named)
-            if all(self._losses.was_allowed(Check(principal, "read", *each, host)) for each in reads)
+            if all(self._losses.was_allowed(AccessCheck(principal, "read", *each, host)) for each in reads)
         }
         # If no ACL explains the group, it is a super user's, or there is no authorizer.
         best = max(able.values(), default=None)
@@ -80,7 +80,7 @@ class ClusterEvidence:
         own = [
             name
             for name in self._groups.denied
-            if self._losses.was_allowed(Check(loss.principal, "read", "group", name))
+            if self._losses.was_allowed(AccessCheck(loss.principal, "read", "group", name))
         ]
         if own:
             return f"this login lacks DESCRIBE on group {some(own)}"

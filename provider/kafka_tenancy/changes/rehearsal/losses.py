@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from kafka_tenancy.changes.impact.access import resource_text
-from kafka_tenancy.changes.rehearsal.permissions import Permissions, sample_name
+from kafka_tenancy.changes.rehearsal.permissions import AccessIndex, sample_name
 from kafka_tenancy.changes.rehearsal.withdrawal import Withdrawal
 from kafka_tenancy.model.acls import EVERYONE, OPERATIONS, Binding
 from kafka_tenancy.model.hosts import host_covers
@@ -19,7 +19,7 @@ _SHARED_LOSSES_NAMED = 5
 _ON_RECORDS = ("read", "write")
 
 
-class Check(NamedTuple):
+class AccessCheck(NamedTuple):
     """One question to the authorizer. The host is `*` if it is not known."""
 
     principal: str
@@ -55,7 +55,7 @@ class Losses:
         had, added, removed = (
             set(map(Binding.parse, texts)) for texts in (withdrawal.acls, withdrawal.added, withdrawal.removed)
         )
-        self.before, self._after = Permissions(had), Permissions(had - removed | added)
+        self.before, self._after = AccessIndex(had), AccessIndex(had - removed | added)
         self._known = {*withdrawal.tenants, *(each.principal for each in had)} - {EVERYONE}
         causes = {each for each in added if each.permission == "deny"}
         causes |= {each for each in removed if each.permission == "allow"}
@@ -63,20 +63,20 @@ class Losses:
             # The first ACL on a name closes it to all others.
             first = (each for each in added if not self.before.named_on(each.resource, sample_name(each)))
             causes |= {replace(_scope(each), principal=EVERYONE, host="*") for each in first}
-        self._causes = Permissions(causes)
+        self._causes = AccessIndex(causes)
         self._scopes: dict[Binding, set[str]] = defaultdict(set)
         for cause in sorted(causes):
             self._scopes[_scope(cause)].update(filter(cause.decides, OPERATIONS.get(cause.resource, ())))
 
-    def _hosts(self, check: Check) -> set[str]:
+    def _hosts(self, check: AccessCheck) -> set[str]:
         if check.host != "*":
             return {check.host}
         return {host for side in (self.before, self._after) for host in side.hosts(check.principal, *check[2:4])}
 
-    def was_allowed(self, check: Check) -> bool:
+    def was_allowed(self, check: AccessCheck) -> bool:
         return any(self.before.allows(*check[:4], host, self.withdrawal.may_be_open) for host in self._hosts(check))
 
-    def _is_lost(self, check: Check, host: str) -> bool:
+    def _is_lost(self, check: AccessCheck, host: str) -> bool:
         # Brokers withhold whether they are open, so a loss counts under either setting.
         return any(
             self.before.allows(*check[:4], host, is_open) and not self._after.allows(*check[:4], host, is_open)
@@ -85,7 +85,7 @@ class Losses:
 
     def _operations(self, principal: str, scope: Binding) -> set[str]:
         names = {sample_name(scope)}.union(*(s.names_within(principal, scope) for s in (self.before, self._after)))
-        checks = (Check(principal, each, scope.resource, name) for each in self._scopes[scope] for name in names)
+        checks = (AccessCheck(principal, each, scope.resource, name) for each in self._scopes[scope] for name in names)
         return {
             check.operation
             for check in checks
@@ -118,7 +118,11 @@ class Losses:
             users = {
                 principal: allowed
                 for principal in self.before.named_on("topic", topic) | {EVERYONE}
-                if (allowed := {op for op in _ON_RECORDS if self.was_allowed(Check(principal, op, "topic", topic))})
+                if (
+                    allowed := {
+                        op for op in _ON_RECORDS if self.was_allowed(AccessCheck(principal, op, "topic", topic))
+                    }
+                )
             }
             # Super users need no ACL, and without an authorizer nobody does.
             for principal, allowed in (users or {EVERYONE: set(_ON_RECORDS)}).items():
@@ -129,7 +133,7 @@ class Losses:
     def _of_topic(self, principal: str, topic: str) -> Loss:
         return Loss(principal, Binding(principal, "all", "topic", topic), self.withdrawal.topics[topic])
 
-    def hitting(self, check: Check) -> set[Loss]:
+    def hitting(self, check: AccessCheck) -> set[Loss]:
         """The losses that a client would feel if it went on making this check."""
         principal, operation, resource, name, _ = check
         found = {

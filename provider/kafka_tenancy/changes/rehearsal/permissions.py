@@ -17,7 +17,7 @@ def sample_name(binding: Binding) -> str:
     return binding.name + "\0" * (binding.pattern == "prefixed" or binding.name == "*")
 
 
-class Permissions:
+class AccessIndex:
     """`User:*` stands for any principal that has no ACL of its own. Super users are not known."""
 
     def __init__(self, bindings: Iterable[Binding]) -> None:

@@ -11,7 +11,7 @@ from kafka_tenancy.kinds.acl import bindings_in
 from kafka_tenancy.model.acls import Binding, user_of
 from kafka_tenancy.model.hosts import is_range
 from kafka_tenancy.model.objects import Kind, ObjectStates, name_of, names_of_kind, of_kind
-from kafka_tenancy.model.services import named_or_given_away
+from kafka_tenancy.model.services import named_or_detected_service
 from kafka_tenancy.model.subjects import is_lower_case_subject
 
 
@@ -41,7 +41,7 @@ def first_acls(
     change: PendingChange, added: Collection[Binding], live: ObjectStates, snapshot: Snapshot
 ) -> Iterator[str]:
     """Where the brokers allow everyone by default, a resource's first ACL shuts out all whom it does not name."""
-    on_msk = named_or_given_away(change.session.connection).is_msk
+    on_msk = named_or_detected_service(change.session.connection).is_msk
     if added and has_open_setting(change.session):
         before = bindings_in(snapshot.listing(Kind.ACL))
         yield from lockout.closed_topics(added, before, names_of_kind(live, Kind.TOPIC))

@@ -10,7 +10,7 @@ from kafka_tenancy.costs.bills.currencies import common_currency
 from kafka_tenancy.costs.bills.options import Reading
 from kafka_tenancy.costs.bills.rows import Problems, Rows
 from kafka_tenancy.costs.bills.table import BillTable
-from kafka_tenancy.costs.bills.tally import Sums, Tally
+from kafka_tenancy.costs.bills.tally import BillTally, Sums
 from kafka_tenancy.costs.money import Currency
 from kafka_tenancy.costs.periods import BillingPeriod
 from kafka_tenancy.errors import TenancyError
@@ -39,7 +39,7 @@ class _File(NamedTuple):
 def _read_file(name: str, text: Iterable[str], reading: Reading) -> _File:
     lines = io.StringIO(text, newline=None) if isinstance(text, str) else iter(text)
     table, problems = BillTable(name, lines, reading.amount_column), Problems(name)
-    rows, tally = Rows(table, reading, problems), Tally(reading, problems, table.is_focus)
+    rows, tally = Rows(table, reading, problems), BillTally(reading, problems, table.is_focus)
     for row in rows:
         tally.add(row)
     currencies = {mark: Place(name, line) for mark, line in tally.currencies.items()}

@@ -37,7 +37,7 @@ def _meaning(start: str, end: str) -> Hashable:
     return parse_quarter(start) or (*days, bool(end) and is_after_midnight(start))
 
 
-class Tally:
+class BillTally:
     def __init__(self, reading: Reading, problems: Problems, is_focus: bool) -> None:
         self._problems = problems
         self._order = Spelling[DateOrder]("--date-order", reading.date_order)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from kafka_tenancy.costs.bills import Bill, BillLine
 from kafka_tenancy.costs.chargeback.allocation import Cents, Quantities, allocate, itemised, priced
-from kafka_tenancy.costs.chargeback.disk import Stored, with_storage
+from kafka_tenancy.costs.chargeback.disk import ByteDays, with_storage
 from kafka_tenancy.costs.chargeback.history import Amounts, Payer
 from kafka_tenancy.costs.chargeback.metering import Metered, metered
 from kafka_tenancy.costs.chargeback.notes import policy_notes, undated_notes
@@ -42,7 +42,7 @@ class Split:
     counted_days: int
     """The days that `quantities` cover: the bill's, less those before the ledger's first."""
     plan: Plan = field(compare=False, repr=False)
-    on_disk: Stored | None = None
+    on_disk: ByteDays | None = None
     """None unless storage is taken from the disks."""
 
     @property

@@ -29,7 +29,7 @@ from kafka_tenancy.plan.storage import DEFAULT_RETENTION_SECONDS, tiered_size
 ByTopic = Mapping[Payer, Mapping[str, int]]
 
 
-class Stored(NamedTuple):
+class ByteDays(NamedTuple):
     """Each payer's byte-days in each topic."""
 
     local: ByTopic
@@ -85,7 +85,7 @@ class Disk:
             names = some([topic for topic, _ in self._unowned.most_common()])
             yield f"{format_size(self._unowned.total())} are in topics of no tenant, and count for nobody: {names}."
 
-    def byte_days(self, timeline: Timeline, period: BillingPeriod) -> Stored:
+    def byte_days(self, timeline: Timeline, period: BillingPeriod) -> ByteDays:
         """A tenant pays for the days on which it was there, and for a retained topic on all days since."""
         stretches: dict[str, list[Stretch[PayerReservation]]] = defaultdict(list)
         for stretch in sorted(timeline.reservations, key=lambda each: each.period):
@@ -103,7 +103,7 @@ class Disk:
             for name in sizes.keys() & self._retained.keys() if owner.since < period.end else ():
                 if amount := self._left_in_tiers(self._retained[name], last.amounts, owner.since, period):
                     tiered[last.payer][name] = amount
-        return Stored(dict(found), dict(tiered))
+        return ByteDays(dict(found), dict(tiered))
 
     def _left_in_tiers(self, topic: Topic, last: Amounts, since: datetime.date, period: BillingPeriod) -> int:
         """A retained topic's tiered byte-days. Brokers report none, so it counts as full until its retention passes."""
@@ -122,7 +122,7 @@ def _last_reservation(owner: _Owner, stretches: Sequence[Stretch[PayerReservatio
     return matching[-1] if matching else PayerReservation(Payer(owner.cost_center or UNASSIGNED, "", owner.tenant), {})
 
 
-def with_storage(amounts: Mapping[Payer, Amounts], stored: Stored) -> dict[Payer, Amounts]:
+def with_storage(amounts: Mapping[Payer, Amounts], stored: ByteDays) -> dict[Payer, Amounts]:
     """The amounts with local bytes in place of reserved ones. A tenant that has left has only what it stored."""
     return {
         payer: {

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from kafka_tenancy.catalog.environment import Environment
-from kafka_tenancy.catalog.loader import Written, build_catalog, read_files
+from kafka_tenancy.catalog.loader import ParsedFiles, build_catalog, read_files
 from kafka_tenancy.catalog.templates.library import Library
 from kafka_tenancy.changes.preview import Preview
 from kafka_tenancy.changes.rehearsal.entries import Entries, UseUnknown
@@ -109,7 +109,7 @@ def forecast_for(folder: Path, name: str) -> ThrottlingForecast:
     """The forecast for an environment of this catalog. Its file is read only once something is lowered."""
 
     def environment() -> Environment:
-        written = Written(read_files(folder, "environments", {}, []), {}, {})
+        written = ParsedFiles(read_files(folder, "environments", {}, []), {}, {})
         return build_catalog(written, Library(folder), []).environment(name)
 
     return ThrottlingForecast(environment, os.environ)

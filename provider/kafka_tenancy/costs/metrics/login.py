@@ -38,7 +38,7 @@ def _headers(text: str) -> dict[str, str]:
     return found
 
 
-class Login:
+class PrometheusLogin:
     def __init__(self, settings: PrometheusEntry, variables: Mapping[str, str]) -> None:
         self._region = settings.aws_region
         stated = {"x-scope-orgid": settings.org_id, "authorization": _authorization(variables)}

@@ -10,7 +10,7 @@ from kafka_tenancy.costs.metrics.meters import MeterReadings
 from kafka_tenancy.costs.metrics.names import MetricClient
 from kafka_tenancy.costs.metrics.owners import ClientOwners
 from kafka_tenancy.costs.metrics.readings import Readings
-from kafka_tenancy.costs.metrics.skew import Bucket, Peaks, skew_of
+from kafka_tenancy.costs.metrics.skew import BucketReadings, Peaks, skew_of
 from kafka_tenancy.costs.usage import BYTE_METERS, Meter, Traffic
 from kafka_tenancy.model.quotas import CLIENT_KEYS
 from kafka_tenancy.plan.capacity import reservations
@@ -52,7 +52,9 @@ def with_skew(
         buckets = defaultdict(list)
         for client, peaks in _peaks(readings, meter, measured).items():
             if (entity := owners.entity(client)) and (entity, key) in reserved and entity in plan.quotas:
-                bucket = Bucket(plan.quotas[entity][key], reserved[entity, key], peaks, throttled.get(client, {}))
+                bucket = BucketReadings(
+                    plan.quotas[entity][key], reserved[entity, key], peaks, throttled.get(client, {})
+                )
                 for name in owners.parts(entity, key):
                     buckets[name].append(bucket)
         for name, own in buckets.items():

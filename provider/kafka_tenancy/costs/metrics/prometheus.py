@@ -18,7 +18,7 @@ import msgspec
 from kafka_tenancy.catalog.environment import Environment
 from kafka_tenancy.catalog.metrics import PrometheusEntry
 from kafka_tenancy.costs.metrics.errors import PrometheusError, QueryTooLargeError
-from kafka_tenancy.costs.metrics.login import HOW_TO_LOG_IN, Login
+from kafka_tenancy.costs.metrics.login import HOW_TO_LOG_IN, PrometheusLogin
 from kafka_tenancy.costs.usage import Period
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.connection import VARIABLE_PREFIX
@@ -67,7 +67,7 @@ class Prometheus:
         if address.scheme not in ("http", "https") or not address.hostname:
             raise TenancyError(f"'{url}' is not the address of a Prometheus. Write it like http://127.0.0.1:9090.")
         self._url = url.rstrip("/")
-        self._login = Login(settings or PrometheusEntry(), variables)
+        self._login = PrometheusLogin(settings or PrometheusEntry(), variables)
         # A proxy cannot reach this machine's loopback.
         self._opener = build_opener(ProxyHandler({} if address.hostname in _LOOPBACK else None))
 

@@ -24,7 +24,7 @@ class Peaks(NamedTuple):
     total: float
 
 
-class Bucket(NamedTuple):
+class BucketReadings(NamedTuple):
     limit: float
     """The quota on each broker."""
     reserved: float
@@ -64,7 +64,7 @@ class Bucket(NamedTuple):
         return max(1, math.floor(1 / share))
 
 
-def skew_of(buckets: Collection[Bucket], brokers: int, step_seconds: float) -> Skew | None:
+def skew_of(buckets: Collection[BucketReadings], brokers: int, step_seconds: float) -> Skew | None:
     """The skew of one tenant's buckets. None if they had no traffic."""
     if not (total := sum(peaks.total for bucket in buckets for peaks in bucket.peaks.values())):
         return None

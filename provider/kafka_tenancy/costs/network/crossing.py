@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from kafka_tenancy.plan.desired import Plan, TenantPlan
-from kafka_tenancy.plan.tenant_clients import TenantClient, TopicUse
+from kafka_tenancy.plan.tenant_clients import TenantClient, TopicReference
 
 Obstacle = Literal["consumer-protocol", "streams", "mirrors"]
 """Why a consumer's partitions are not assigned by rack."""
@@ -61,7 +61,7 @@ def flows(
 def _client_flows(
     plan: Plan, tenant_client: TenantClient, writing: bool, zones: Sequence[str]
 ) -> Iterator[TrafficShare]:
-    uses: Sequence[TopicUse | None] = [
+    uses: Sequence[TopicReference | None] = [
         use._replace(topic=topic)
         for use in tenant_client.uses
         if (use.access == "write") == writing
@@ -83,7 +83,7 @@ def _by_topic(plan: Plan, names: Sequence[str | None]) -> list[tuple[float, int]
     ]
 
 
-def _obstacle(plan: Plan, tenant_client: TenantClient | None, use: TopicUse | None) -> Obstacle | None:
+def _obstacle(plan: Plan, tenant_client: TenantClient | None, use: TopicReference | None) -> Obstacle | None:
     if use and use.access == "mirror":
         return "mirrors"
     if tenant_client and tenant_client.is_streams:

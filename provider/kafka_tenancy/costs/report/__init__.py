@@ -19,7 +19,7 @@ from kafka_tenancy.costs.report.markup import cells_markup
 from kafka_tenancy.costs.report.overview import Overview
 from kafka_tenancy.costs.report.parts import Part
 from kafka_tenancy.costs.report.quotas import quota_chapters
-from kafka_tenancy.costs.report.teams import Teams
+from kafka_tenancy.costs.report.teams import TeamViews
 from kafka_tenancy.costs.report.use import USE_TITLE, use_chapter
 from kafka_tenancy.costs.report.zones import zone_chapter, zone_headline
 
@@ -43,8 +43,8 @@ class Page:
         return sorted(self.views, key=lambda view: -sum(rate or 0 for each in view.reserved.values() for rate in each))
 
     @cached_property
-    def _teams(self) -> Teams:
-        return Teams(self._books, self._largest_first)
+    def _teams(self) -> TeamViews:
+        return TeamViews(self._books, self._largest_first)
 
     @cached_property
     def parts(self) -> list[Part]:

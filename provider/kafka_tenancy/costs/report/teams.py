@@ -32,7 +32,7 @@ def _anchor(tenant: str) -> str:
     return "tenant-" + quote(tenant, safe="", errors="backslashreplace")
 
 
-class Teams:
+class TeamViews:
     def __init__(self, books: Books | None, views: Sequence[Overview]) -> None:
         self._books, self._views = books, {view.name: view for view in views}
         self._charges: dict[str, dict[str, Series]] = defaultdict(lambda: defaultdict(Counter))

@@ -18,7 +18,7 @@ from kafka_tenancy.costs.money import apportion
 _OWN, _OTHERS = Payer("own", "", "own"), Payer("others", "", "others")
 
 
-class Step(NamedTuple):
+class PoolStep(NamedTuple):
     """One pool of the bill. Amounts are means over its days."""
 
     pool: Pool
@@ -62,7 +62,7 @@ class Working:
             for name in pool.dimensions
         )
 
-    def steps(self, tenant: str) -> Iterator[Step]:
+    def steps(self, tenant: str) -> Iterator[PoolStep]:
         """The parts of the tenant's direct cost, which add up to it."""
         own = {pool: sum(self.own(tenant, pool.is_measured)[name] for name in pool.dimensions) for pool in self.pools}
         exact = {pool: pool.share * Fraction(own[pool], self._whole(pool) or 1) for pool in self.pools}
@@ -70,7 +70,7 @@ class Working:
         whole = sum(exact.values()) or 1
         for pool, cents in apportion(direct, {pool: direct * each / whole for pool, each in exact.items()}).items():
             if own[pool]:
-                yield Step(pool, own[pool] / days, self._whole(pool) / days, cents)
+                yield PoolStep(pool, own[pool] / days, self._whole(pool) / days, cents)
 
     def _charge(self, tenant: str, less: Mapping[tuple[str, bool], int]) -> int:
         def two_payers(is_measured: bool) -> dict[Payer, Amounts]:

@@ -15,7 +15,7 @@ from kafka_tenancy.model.iam_policies import (
     documents_of,
     policy_text,
 )
-from kafka_tenancy.model.msk import MOST_USERS, ClusterArn, Role, can_be_iam_client, is_iam_identity
+from kafka_tenancy.model.msk import MOST_USERS, ClusterArn, IamRole, can_be_iam_client, is_iam_identity
 from kafka_tenancy.model.services import service_of
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.directory import grants_of
@@ -73,12 +73,14 @@ def role_owners(plan: Plan) -> Iterator[Finding]:
     if not iam_clients(plan).on_msk:
         return
     environment, cluster = plan.environment, _cluster(plan)
-    assigned = {role.key: tenant for each, tenant in environment.principals.items() if (role := Role.of(user_of(each)))}
-    platforms = {role.key for each in environment.operators or () if (role := Role.of(each.user or ""))}
+    assigned = {
+        role.key: tenant for each, tenant in environment.principals.items() if (role := IamRole.of(user_of(each)))
+    }
+    platforms = {role.key for each in environment.operators or () if (role := IamRole.of(each.user or ""))}
     spellings = Counter(name.lower() for name in plan.directory.tenants)
     first_users: dict[str, TenantClient] = {}
     for client in plan.directory.all_clients:
-        if not (role := Role.of(client.settings.user)):
+        if not (role := IamRole.of(client.settings.user)):
             continue
         tenant = client.tenant.name
         is_local = not cluster or cluster.account == role.account

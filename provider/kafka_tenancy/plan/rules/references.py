@@ -18,16 +18,16 @@ from kafka_tenancy.model.topics import check_topic_name
 from kafka_tenancy.plan.access import grant_bindings
 from kafka_tenancy.plan.desired import Plan, once_per_plan
 from kafka_tenancy.plan.directory import grants_of
-from kafka_tenancy.plan.tenant_clients import TenantClient, TopicUse
+from kafka_tenancy.plan.tenant_clients import TenantClient, TopicReference
 
 _ONLY_IF_MANAGED = ("partitions", "replication_factor", "retention", "config", "labels", "deletable", "adopt")
 
 
-def _operation(use: TopicUse) -> Operation:
+def _operation(use: TopicReference) -> Operation:
     return "write" if use.access == "write" else "read"
 
 
-def _ask(client: TenantClient, use: TopicUse) -> str:
+def _ask(client: TenantClient, use: TopicReference) -> str:
     key = "writers" if use.access == "write" else "readers"
     return f"add {client} to " + (f"the {key} of that prefix under `grants`" if "*" in use.topic else f"its {key}")
 
@@ -63,13 +63,13 @@ def _recorded_access(plan: Plan) -> Callable[[int], Authorizer]:
     return functools.cache(lambda at: Authorizer(bindings_in(ledger[at].wanted)))
 
 
-def _allows(authorizer: Authorizer, client: TenantClient, use: TopicUse) -> bool:
+def _allows(authorizer: Authorizer, client: TenantClient, use: TopicReference) -> bool:
     """A pattern is asked about as a name, which only a binding that is as wide can match."""
     found = authorizer.deciding(client.principal, _operation(use), "topic", use.topic)
     return any(binding.permission == "allow" for binding in found)
 
 
-def _elsewhere(plan: Plan, client: TenantClient, use: TopicUse) -> Iterator[Finding]:
+def _elsewhere(plan: Plan, client: TenantClient, use: TopicReference) -> Iterator[Finding]:
     """A topic or a pattern under no prefix of this catalog."""
     own, name = client.tenant, name_in("topic", use.topic)
     if spans := _recorded(plan).covering(name.text, name.is_prefix):
@@ -135,7 +135,7 @@ def granted_topics(plan: Plan) -> Iterator[Finding]:
                 yield Finding.warning(tenant.place("grants", at, "until"), "grant-ended", message)
 
 
-def _ungranted(plan: Plan, client: TenantClient, use: TopicUse, owner: TenantFile) -> Finding:
+def _ungranted(plan: Plan, client: TenantClient, use: TopicReference, owner: TenantFile) -> Finding:
     """A grant that has ended is no error, since that would stop the very run that takes the access away."""
     for grant in filter(plan.directory.has_ended, grants_of(owner)):
         if _allows(Authorizer(grant_bindings([grant], plan.directory)), client, use):

@@ -9,7 +9,7 @@ from kafka_tenancy.kinds.quota import split_quota
 from kafka_tenancy.model.findings import Finding, Place
 from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectState, kind_of, name_of
 from kafka_tenancy.model.quotas import CLIENT_KEYS, DEFAULT, REQUEST, Entity
-from kafka_tenancy.model.services import APACHE, Service, given_away, service_of
+from kafka_tenancy.model.services import APACHE, Service, detected_service, service_of
 from kafka_tenancy.plan import strimzi
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.places import places_of
@@ -83,7 +83,7 @@ def unsupported(plan: Plan) -> Iterator[Finding]:
 def unnamed(plan: Plan) -> Iterator[Finding]:
     """Only warnings, so that a catalog which deploys without `service` goes on deploying."""
     connection = plan.context.connection or plan.environment.cluster
-    shown, named = given_away(connection) or given_away(plan.client_endpoint), service_of(connection)
+    shown, named = detected_service(connection) or detected_service(plan.client_endpoint), service_of(connection)
     if not shown or connection.service in (shown.name, "apache") or (shown.name == "msk" and named.is_msk):
         return
     message = f"this connection looks like {shown.title}. Set `service: {shown.name}`, or `apache` if it is not."

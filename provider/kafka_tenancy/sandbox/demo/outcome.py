@@ -24,25 +24,25 @@ class Read(msgspec.Struct, frozen=True):
     refusal: str | None
 
 
-class Task(msgspec.Struct, frozen=True):
+class ConnectTask(msgspec.Struct, frozen=True):
     connector: str
     client_id: str
     """The task's client id, as the broker lists it in the connector's group."""
     override_rejected: bool
 
 
-class Outcome(msgspec.Struct, frozen=True):
+class DemoOutcome(msgspec.Struct, frozen=True):
     kafka_version: str
     rates: list[Rate]
     reads: list[Read]
-    connect: Task
+    connect: ConnectTask
 
 
-def outcome_json(outcome: Outcome) -> str:
+def outcome_json(outcome: DemoOutcome) -> str:
     return msgspec.json.format(msgspec.json.encode(outcome)).decode()
 
 
-def outcome_text(outcome: Outcome) -> str:
+def outcome_text(outcome: DemoOutcome) -> str:
     task = outcome.connect
     lines = [
         f"Clients at full speed on Kafka {outcome.kafka_version}, "

@@ -17,12 +17,12 @@ from kafka_tenancy.model.quotas import CONSUME, PRODUCE
 from kafka_tenancy.sandbox import Sandbox, groups, tools
 from kafka_tenancy.sandbox.brokers import RACKS
 from kafka_tenancy.sandbox.demo import project
-from kafka_tenancy.sandbox.demo.outcome import Outcome, Rate, Read, Task
+from kafka_tenancy.sandbox.demo.outcome import ConnectTask, DemoOutcome, Rate, Read
 from kafka_tenancy.sandbox.jars import Distribution
 from kafka_tenancy.sandbox.jvm import write_properties
 from kafka_tenancy.sandbox.processes import terminable
 from kafka_tenancy.sandbox.progress import working
-from kafka_tenancy.sandbox.traffic import Direction, Flow, fill, measure, refusal
+from kafka_tenancy.sandbox.traffic import Direction, TrafficClient, fill, measure, refusal
 
 ORDERS = "team-a.orders"
 UNLABELLED = "unlabelled"
@@ -40,7 +40,7 @@ WORKER, SINK = "team-a/warehouse", "team-a.warehouse.archive"
 Settings = dict[str, str]
 
 
-def run_demo() -> Outcome:
+def run_demo() -> DemoOutcome:
     """Measure each team and an unlabelled client, try a shared topic, and have a sink try to override its client id."""
     # A download that fails should do so before the wait for a cluster.
     tools.pulumi()
@@ -50,10 +50,10 @@ def run_demo() -> Outcome:
         applications = {name: both["librdkafka"] for name, both in outputs["applications"].items()}
         rates = _measure_rates(sandbox, applications)
         reads = [
-            Read(name, ORDERS, refusal(Flow("consume", ORDERS, applications[name])))
+            Read(name, ORDERS, refusal(TrafficClient("consume", ORDERS, applications[name])))
             for name in ("team-b/scoring", "team-c/tracker")
         ]
-        return Outcome(sandbox.kafka_version, rates, reads, _run_sink(sandbox, outputs["connect"][WORKER], folder))
+        return DemoOutcome(sandbox.kafka_version, rates, reads, _run_sink(sandbox, outputs["connect"][WORKER], folder))
 
 
 @contextmanager
@@ -78,7 +78,7 @@ def _measure_rates(sandbox: Sandbox, applications: dict[str, Settings]) -> list[
     for name, (application, topics) in CLIENTS.items():
         settings = applications[application] | ({"client.id": LIBRDKAFKA_CLIENT_ID} if name == UNLABELLED else {})
         for direction, topic in topics.items():
-            rows.append((name, Flow(direction, topic, settings, limits[name][QUOTA_KEYS[direction]])))
+            rows.append((name, TrafficClient(direction, topic, settings, limits[name][QUOTA_KEYS[direction]])))
     achieved = measure([flow for _, flow in rows])
     return [
         Rate(name, flow.settings["client.id"], flow.direction, flow.quota, round(rate))
@@ -86,7 +86,7 @@ def _measure_rates(sandbox: Sandbox, applications: dict[str, Settings]) -> list[
     ]
 
 
-def _run_sink(sandbox: Sandbox, output: dict[str, Any], folder: Path) -> Task:
+def _run_sink(sandbox: Sandbox, output: dict[str, Any], folder: Path) -> ConnectTask:
     write_properties(file := folder / "worker.properties", output["settings"])
     worker = ConnectClient(sandbox.start_connect(file, {PASSWORD: output["password"], RACK: RACKS[1]}).url)
     config = output["connectors"][SINK] | {"connector.class": "FileStreamSink", "file": str(folder / "archive.txt")}
@@ -95,7 +95,9 @@ def _run_sink(sandbox: Sandbox, output: dict[str, Any], folder: Path) -> Task:
         client_ids = groups.await_client_ids(sandbox.client_settings(), f"connect-{SINK}")
         if not client_ids:
             raise TenancyError(f"The task of {SINK} did not start. The worker's log is in {sandbox.folder.logs}")
-        return Task(SINK, client_ids[0], _is_rejected(worker, config | {"consumer.override.client.id": "COSTCENTER-2"}))
+        return ConnectTask(
+            SINK, client_ids[0], _is_rejected(worker, config | {"consumer.override.client.id": "COSTCENTER-2"})
+        )
 
 
 def _is_rejected(worker: ConnectClient, config: Settings) -> bool:

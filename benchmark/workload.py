@@ -8,7 +8,8 @@ from typing import Self
 
 import yaml
 
-from kafka_tenancy.catalog.loader import PLATFORM, load_catalog
+from kafka_tenancy.catalog.layout import PLATFORM
+from kafka_tenancy.catalog.loader import load_catalog
 from kafka_tenancy.cli.offline import offline_plan
 from kafka_tenancy.model.acls import Binding
 from kafka_tenancy.model.quotas import Limits

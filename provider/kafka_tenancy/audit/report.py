@@ -18,11 +18,11 @@ from kafka_tenancy.audit.unused import (
     unused_logins,
     unused_topics,
 )
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.errors import UsageError
 from kafka_tenancy.model.acls import EVERYONE, Binding
 from kafka_tenancy.model.dates import moment_text
 from kafka_tenancy.model.names import Name
+from kafka_tenancy.model.phrases import nearest
 from kafka_tenancy.model.quantities import format_duration
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from kafka_tenancy.catalog.document import Document, merged
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.model.findings import Finding
+from kafka_tenancy.model.phrases import nearest
 
 _LONGEST_CHAIN = 10
 

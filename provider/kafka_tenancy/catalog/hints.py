@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from kafka_tenancy.catalog.schema import Schema, nearest
+from kafka_tenancy.catalog.schema import Schema
+from kafka_tenancy.model.phrases import nearest
 from kafka_tenancy.model.settings import TOPIC_SETTINGS
 
 PASSWORD = (

@@ -10,15 +10,14 @@ import msgspec
 from kafka_tenancy.catalog.document import Document, parse_document, read_content, read_document
 from kafka_tenancy.catalog.environment import Environment
 from kafka_tenancy.catalog.extending import extended
-from kafka_tenancy.catalog.layout import PLATFORM as PLATFORM
 from kafka_tenancy.catalog.layout import find_files, project_file, unit_of
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.catalog.templates.library import Library
 from kafka_tenancy.catalog.templates.resolver import Resolver, Templated
 from kafka_tenancy.catalog.tenant import TenantFile, tenant_file
 from kafka_tenancy.catalog.validation import MAX_ERRORS, validator_of
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.findings import CatalogError, Finding, Place
+from kafka_tenancy.model.phrases import nearest
 
 
 @dataclass(frozen=True)

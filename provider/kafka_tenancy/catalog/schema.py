@@ -1,10 +1,8 @@
 """Loads the JSON Schemas in schemas/, and suggests corrections for unknown words."""
 
-import difflib
 import functools
 import json
 import re
-from collections.abc import Iterable
 from importlib.resources import files
 from typing import Any
 
@@ -43,15 +41,6 @@ def referenced(reference: str) -> Schema:
         raise LookupError(reference)
     schema: Schema = _inline({"$ref": reference}, "")
     return schema
-
-
-def nearest(word: str, choices: Iterable[str]) -> str:
-    """A sentence that suggests the closest choice for an unknown word, or else lists the choices."""
-    choices = sorted(choices)
-    if close := difflib.get_close_matches(word[:100].lower(), choices, n=1):
-        return f"Did you mean '{close[0]}'?"
-    more = ", ..." if len(choices) > 20 else ""
-    return f"Use one of: {', '.join(choices[:20])}{more}." if choices else "There is none to choose from."
 
 
 def types_of(schema: Schema) -> list[str]:

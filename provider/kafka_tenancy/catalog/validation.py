@@ -12,9 +12,10 @@ from jsonschema import ValidationError
 from kafka_tenancy.catalog import hints
 from kafka_tenancy.catalog.document import Document, KeyPath
 from kafka_tenancy.catalog.json_schema import SchemaValidator
-from kafka_tenancy.catalog.schema import Schema, load_schema, nearest, types_of
+from kafka_tenancy.catalog.schema import Schema, load_schema, types_of
 from kafka_tenancy.catalog.values import as_text, typed_scalar
 from kafka_tenancy.model.findings import Finding
+from kafka_tenancy.model.phrases import nearest
 
 MAX_ERRORS = 200
 """The most errors that are reported for one file."""

@@ -13,7 +13,6 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from kafka_tenancy.catalog.loader import Catalog
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.cli.live import connected, open_session, warn_of_shared_address
 from kafka_tenancy.cli.offline import offline_plan
 from kafka_tenancy.costs.bills import Bill, read_bills
@@ -32,6 +31,7 @@ from kafka_tenancy.costs.usage import Usage
 from kafka_tenancy.errors import TenancyError, UsageError
 from kafka_tenancy.model.findings import CatalogError
 from kafka_tenancy.model.objects import Kind, names_of_kind
+from kafka_tenancy.model.phrases import nearest
 from kafka_tenancy.plan.desired import Plan
 
 _BILL_HELP = "A CSV of environment,period,amount,currency, or a FOCUS export. Repeat it for more."

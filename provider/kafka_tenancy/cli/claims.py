@@ -10,7 +10,6 @@ import msgspec
 from cyclopts import App, Parameter
 
 from kafka_tenancy.catalog.loader import load_catalog
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.claims.holders import in_force, retained_topics, summary_of
 from kafka_tenancy.claims.protocol import Claims
 from kafka_tenancy.claims.tables import claims_table, release_effect, retained_table
@@ -22,6 +21,7 @@ from kafka_tenancy.cluster.ledger import Ledger
 from kafka_tenancy.cluster.live import LiveCluster
 from kafka_tenancy.cluster.session import Session
 from kafka_tenancy.errors import TenancyError, UsageError
+from kafka_tenancy.model.phrases import nearest
 from kafka_tenancy.model.sizes import format_size
 from kafka_tenancy.text.documents import json_text
 from kafka_tenancy.text.sections import Section, for_terminal

@@ -8,12 +8,12 @@ from cyclopts import App, Parameter
 
 from kafka_tenancy.catalog.layout import name_problem
 from kafka_tenancy.catalog.loader import load_catalog
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.cli.drafts import Assignments, report_remaining, write_files
 from kafka_tenancy.cli.options import Directory, EnvironmentName
 from kafka_tenancy.errors import TenancyError, UsageError
 from kafka_tenancy.explain.resolved import resolved_tenant
 from kafka_tenancy.model.findings import CatalogError
+from kafka_tenancy.model.phrases import nearest
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.scaffold import drafts
 from kafka_tenancy.text.documents import yaml_text

@@ -2,9 +2,7 @@
 
 import json
 import ssl
-import threading
 from base64 import b64encode
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from http.client import HTTPException
@@ -16,6 +14,7 @@ from urllib.request import HTTPRedirectHandler, HTTPSHandler, ProxyHandler, Requ
 import msgspec
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
+from kafka_tenancy.background import in_background
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.connectors import CLASS
 from kafka_tenancy.model.worker_addresses import address_problem, plain_url
@@ -210,15 +209,7 @@ class ConnectClient:
 
     def _call_in_time(self, method: str, path: str, answer: type[T], body: object) -> T:
         """A socket's timeout is for each read, so a worker that trickles its answer could hold up a whole stack."""
-        outcome: Future[T] = Future()
-
-        def call() -> None:
-            try:
-                outcome.set_result(self._call_once(method, path, answer, body))
-            except Exception as error:
-                outcome.set_exception(error)
-
-        threading.Thread(target=call, daemon=True).start()
+        outcome = in_background(lambda: self._call_once(method, path, answer, body))
         try:
             return outcome.result(2 * self._timeout)
         except TimeoutError:

@@ -1,6 +1,5 @@
 """What `config --env` prints: all that the catalog alone tells, which is everything but the password."""
 
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.clients.kubernetes import manifest_text
 from kafka_tenancy.clients.outputs import selected_text
 from kafka_tenancy.clients.secret_access import external_secret, policy_text
@@ -9,6 +8,7 @@ from kafka_tenancy.clients.stack_outputs import application_outputs, connect_out
 from kafka_tenancy.errors import TenancyError, UsageError
 from kafka_tenancy.model.clients import Worker
 from kafka_tenancy.model.findings import CatalogError
+from kafka_tenancy.model.phrases import nearest
 from kafka_tenancy.model.secrets import SecretsSettings
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.rules.secrets import paths

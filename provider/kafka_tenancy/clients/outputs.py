@@ -3,7 +3,6 @@
 import json
 from typing import Any
 
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.clients.applications import with_instance
 from kafka_tenancy.clients.formats import librdkafka_text, properties_text, shell_text, variable_name
 from kafka_tenancy.clients.frameworks import FORMS
@@ -19,6 +18,7 @@ from kafka_tenancy.clients.references import PASSWORD, shell_reference, with_rac
 from kafka_tenancy.clients.selection import Selection
 from kafka_tenancy.clients.workers import debezium_environment, worker_environment
 from kafka_tenancy.errors import TenancyError, UsageError
+from kafka_tenancy.model.phrases import nearest
 
 SETTINGS_FILE = "client.properties"
 

@@ -8,7 +8,7 @@ from kafka_tenancy.cluster.session import Session
 from kafka_tenancy.doctor import brokers, ledger, msk, permissions, software, surroundings
 from kafka_tenancy.doctor.connecting import Connecting, Reached
 from kafka_tenancy.doctor.context import DoctorContext
-from kafka_tenancy.doctor.steps import Background, Step, failed, skipped, warned
+from kafka_tenancy.doctor.steps import Step, TimedWork, failed, skipped, warned
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.connection import Connection
 from kafka_tenancy.plan.desired import Plan, states_of
@@ -39,13 +39,13 @@ _OPTIONAL = ("prometheus", "connect-workers")
 """A preview and an apply do without these, so a failure is a warning."""
 
 
-def _start(checks: _Checks[T], subject: T, seconds: int) -> dict[str, Background[Step | list[Step]]]:
+def _start(checks: _Checks[T], subject: T, seconds: int) -> dict[str, TimedWork[Step | list[Step]]]:
     late = f"There was no answer in {seconds} seconds. Check the address, the route to it, and that its server is up."
-    return {name: Background(partial(check, subject), seconds, late) for name, check in checks.items()}
+    return {name: TimedWork(partial(check, subject), seconds, late) for name, check in checks.items()}
 
 
 def _results(
-    plan: Plan, tasks: Mapping[str, Background[Step | list[Step]]], optional: Collection[str] = _OPTIONAL
+    plan: Plan, tasks: Mapping[str, TimedWork[Step | list[Step]]], optional: Collection[str] = _OPTIONAL
 ) -> Iterator[Step]:
     for name, task in tasks.items():
         try:

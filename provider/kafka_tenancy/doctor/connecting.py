@@ -15,7 +15,7 @@ from kafka_tenancy.cluster.connection import reaching
 from kafka_tenancy.cluster.connection.logins import Login
 from kafka_tenancy.cluster.connection.wire import Wire
 from kafka_tenancy.cluster.inspection import LiveBroker
-from kafka_tenancy.doctor.steps import Background, Step, failed, skipped
+from kafka_tenancy.doctor.steps import Step, TimedWork, failed, skipped
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.connection import Connection, parse_servers
 from kafka_tenancy.model.findings import Finding
@@ -46,7 +46,7 @@ def _route(address: Address, context: ssl.SSLContext | None, connection: Connect
     passed: list[str] = []
     late = f"No name server answers for {address.host}. Check this machine's DNS."
     try:
-        ips = Background(partial(reaching.resolve, address), reaching.STEP_SECONDS + 2, late).result()
+        ips = TimedWork(partial(reaching.resolve, address), reaching.STEP_SECONDS + 2, late).result()
         passed.append(address.host if ips == [address.host] else f"{address.host} is {some(ips, 2)}")
         with reaching.dial(address, ips) as link:
             passed.append(str(address))
@@ -79,7 +79,7 @@ class Connecting:
             with suppress(TenancyError):
                 self._context = reaching.tls_context(self._connection)
         # It may wait for a token server.
-        settings = Background(self._settings, 30, "Getting a token takes too long. Check the route to its server.")
+        settings = TimedWork(self._settings, 30, "Getting a token takes too long. Check the route to its server.")
         routes = self._routes(_bootstrap_addresses(self._connection))
         try:
             first = settings.result()
@@ -101,7 +101,7 @@ class Connecting:
 
     def _routes(self, addresses: Iterable[Address]) -> dict[Address, _Route]:
         tasks = {
-            each: Background(partial(_route, each, self._context, self._connection), 30, f"{each} does not answer.")
+            each: TimedWork(partial(_route, each, self._context, self._connection), 30, f"{each} does not answer.")
             for each in set(addresses)
         }
         return {address: _finished(task) for address, task in sorted(tasks.items())}
@@ -131,7 +131,7 @@ class Connecting:
         brokers: dict[int, LiveBroker] = {}
         with closing(Wire(Login(connection))) as wire:
             tasks = {
-                number: Background(partial(_greet, wire, number), 30, "It does not answer. Check its log.")
+                number: TimedWork(partial(_greet, wire, number), 30, "It does not answer. Check its log.")
                 for number, problem in problems.items()
                 if not problem
             }
@@ -156,7 +156,7 @@ class Connecting:
         yield Step("advertised", some([f"broker {number} at {advertised[number]}" for number in brokers], 3), findings)
 
 
-def _finished(task: Background[_Route]) -> _Route:
+def _finished(task: TimedWork[_Route]) -> _Route:
     try:
         return task.result()
     except TenancyError as error:

@@ -1,11 +1,10 @@
 """What one step found, and how steps run side by side, so that one that hangs holds up no other."""
 
-import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from typing import Generic, Literal, NamedTuple, TypeVar
 
+from kafka_tenancy.background import in_background
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.findings import Finding, Place
 
@@ -41,19 +40,12 @@ def warned(name: str, place: Place, message: str, detail: str = "") -> Step:
     return Step(name, detail, [Finding.warning(place, name, message)])
 
 
-class Background(Generic[T]):
-    """Starts at once. Unlike a pool's, its thread does not keep the process alive when the work never ends."""
+class TimedWork(Generic[T]):
+    """Work that starts at once, and has a time within which it must end."""
 
     def __init__(self, work: Callable[[], T], seconds: float, if_late: str) -> None:
-        self._future: Future[T] = Future()
         self._deadline, self._if_late = time.monotonic() + seconds, if_late
-        threading.Thread(target=self._run, args=(work,), daemon=True).start()
-
-    def _run(self, work: Callable[[], T]) -> None:
-        try:
-            self._future.set_result(work())
-        except BaseException as error:
-            self._future.set_exception(error)
+        self._future = in_background(work)
 
     def result(self) -> T:
         """Raises what the work raised, or TenancyError once its time is up."""

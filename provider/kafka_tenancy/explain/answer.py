@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import msgspec
 
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.catalog.tenant import TenantFile
 from kafka_tenancy.errors import UsageError
 from kafka_tenancy.explain.iam import IAM_CAVEAT, PolicyStatement, policy_statements
@@ -14,6 +13,7 @@ from kafka_tenancy.explain.permissions import Permission, Permissions
 from kafka_tenancy.kinds.credential import split_credential
 from kafka_tenancy.model.names import covers
 from kafka_tenancy.model.overrides import Override
+from kafka_tenancy.model.phrases import nearest
 from kafka_tenancy.model.quotas import ANY_OTHER
 from kafka_tenancy.model.services import service_of
 from kafka_tenancy.plan.desired import Plan

@@ -18,7 +18,7 @@ from kafka_tenancy.importing.remainder import Remainder, topic_problem
 from kafka_tenancy.importing.streams import internal_topics, streams_applications
 from kafka_tenancy.importing.taken import Taken
 from kafka_tenancy.importing.teams import Teams
-from kafka_tenancy.importing.tenants import Inventory, draft_tenants
+from kafka_tenancy.importing.tenants import ClusterReading, draft_tenants
 from kafka_tenancy.importing.unused import unused_bindings
 from kafka_tenancy.importing.waivers import quoted_binding, waivers_for
 from kafka_tenancy.model.acls import Binding, user_of
@@ -71,7 +71,7 @@ def _section(client: TenantClient) -> str:
 
 
 class _Proposer:
-    def __init__(self, found: Inventory, planner: Planner, teams: Teams, unused: Collection[Binding]) -> None:
+    def __init__(self, found: ClusterReading, planner: Planner, teams: Teams, unused: Collection[Binding]) -> None:
         self._found, self._planner, self._teams, self._unused = found, planner, teams, unused
         self._survey, self._before = found.survey, found.taken.plan
 
@@ -198,7 +198,7 @@ def propose(
         # Only now, since an idle grant still tells whose a topic is.
         access = {name: PrincipalAccess(name, each.bindings - unused) for name, each in access.items()}
         streams = streams_applications(access.values(), survey.topics.keys() - internal)
-    found = Inventory(survey, taken, access, namespaces, owners, declared, streams)
+    found = ClusterReading(survey, taken, access, namespaces, owners, declared, streams)
     proposer = _Proposer(found, planner, teams, unused)
     tenants, planned = proposer.roles()
     proposer.write_out(tenants, planned)

@@ -8,11 +8,11 @@ from pathlib import Path
 import msgspec
 
 from kafka_tenancy.catalog.document import Document, parse_document, read_content
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.catalog.validation import validator_of
 from kafka_tenancy.importing.taken import Taken
 from kafka_tenancy.model.findings import CatalogError, Finding, Place
 from kafka_tenancy.model.names import covers
+from kafka_tenancy.model.phrases import nearest
 from kafka_tenancy.model.prefix_index import PrefixIndex, Span, overlaps
 from kafka_tenancy.model.topics import check_prefix, collision_form
 

@@ -33,7 +33,7 @@ _GRANTS = {"read": "readers", "write": "writers"}
 
 
 @dataclass(frozen=True)
-class Inventory:
+class ClusterReading:
     """What was made of a cluster before any file is drafted."""
 
     survey: Survey
@@ -54,7 +54,7 @@ class _Grant(NamedTuple):
 
 
 class _Drafter:
-    def __init__(self, found: Inventory, refusals: Mapping[str, int]) -> None:
+    def __init__(self, found: ClusterReading, refusals: Mapping[str, int]) -> None:
         self._found, self._survey, self._taken, self._refusals = found, found.survey, found.taken, refusals
         self._with_quota = {entity.user for entity in found.survey.quotas}
         self._topic_owners = {topic: each.tenant for each in found.namespaces for topic in each.keys}
@@ -244,7 +244,7 @@ def _short(space: Namespace, pattern: str) -> str:
     return space.keys.get(pattern) or pattern.removeprefix(space.prefix)
 
 
-def draft_tenants(found: Inventory, refusals: Mapping[str, int]) -> dict[str, Entry]:
+def draft_tenants(found: ClusterReading, refusals: Mapping[str, int]) -> dict[str, Entry]:
     """The contents of each tenant's file, by name, as yet without `acls`. One that would be empty is left out.
 
     `refusals` counts how often a principal's entry has failed a rule. After one it gets no names of its own, and

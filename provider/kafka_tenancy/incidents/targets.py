@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.errors import UsageError
 from kafka_tenancy.model.objects import Kind, name_of, of_kind
 from kafka_tenancy.model.overrides import Override
+from kafka_tenancy.model.phrases import nearest
 from kafka_tenancy.model.principals import check_name, check_principal, normal_principal
 from kafka_tenancy.model.quotas import ANY_OTHER, PRODUCE
 from kafka_tenancy.plan.desired import Plan, once_per_plan

@@ -24,7 +24,7 @@ def largest(dimension: str, by_tenant: Mapping[str, float]) -> str:
 
 
 @dataclass(frozen=True)
-class CapacityUse:
+class CapacityDemand:
     """The tenants' use of one capacity limit. Request time is for each broker, and the others are cluster-wide."""
 
     dimension: Dimension
@@ -62,7 +62,7 @@ def _request_time(plan: Plan) -> dict[str, float]:
     return totals
 
 
-def usage(plan: Plan) -> list[CapacityUse]:
+def usage(plan: Plan) -> list[CapacityDemand]:
     """Produce, consume, request time, partition replicas and storage, with the limit after oversubscription."""
     tenants, replicas = plan.tenants.items(), plan.environment.replicas
     amounts: dict[Dimension, Mapping[str, float]] = {
@@ -76,10 +76,10 @@ def usage(plan: Plan) -> list[CapacityUse]:
         "storage": storage_by_tenant(plan),
     }
     limits = plan.environment.admissible()
-    return [CapacityUse(dimension, by_tenant, limits.get(dimension)) for dimension, by_tenant in amounts.items()]
+    return [CapacityDemand(dimension, by_tenant, limits.get(dimension)) for dimension, by_tenant in amounts.items()]
 
 
-def use_of_one_broker(plan: Plan) -> Iterator[CapacityUse]:
+def use_of_one_broker(plan: Plan) -> Iterator[CapacityDemand]:
     """The bytes that tenants may produce and consume on any one broker, against its part of the capacity."""
     environment, limits = plan.environment, plan.environment.admissible()
     serving = environment.hardware.serving(environment.cluster.brokers, len(set(environment.cluster.zones)))
@@ -89,7 +89,7 @@ def use_of_one_broker(plan: Plan) -> Iterator[CapacityUse]:
             name: float(sum(share.amount for share in tenant.shares if share.key == CLIENT_KEYS[dimension]))
             for name, tenant in plan.tenants.items()
         }
-        yield CapacityUse(dimension, by_tenant, -(-limits[dimension] // serving) if dimension in limits else None)
+        yield CapacityDemand(dimension, by_tenant, -(-limits[dimension] // serving) if dimension in limits else None)
 
 
 def reservations(plan: Plan) -> dict[tuple[Entity, str], float]:
@@ -102,7 +102,7 @@ def reservations(plan: Plan) -> dict[tuple[Entity, str], float]:
     return dict(found)
 
 
-def brokers_needed(environment: Environment, use: CapacityUse) -> int | None:
+def brokers_needed(environment: Environment, use: CapacityDemand) -> int | None:
     """The fewest brokers like the present ones that would admit this use. None if no number would."""
     brokers = environment.cluster.brokers
     if getattr(environment.capacity, use.dimension) or use.dimension == "request_percentage":

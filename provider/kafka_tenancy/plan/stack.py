@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from kafka_tenancy.catalog.layout import PLATFORM
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.kinds.topic import topic_key
 from kafka_tenancy.model.claims import FORMAT, Claimant, ClaimRequest, Stuck
@@ -18,6 +17,7 @@ from kafka_tenancy.model.objects import (
     ObjectStates,
     capacity_policy,
 )
+from kafka_tenancy.model.phrases import nearest
 from kafka_tenancy.model.quantities import format_number
 from kafka_tenancy.plan.capacity import usage
 from kafka_tenancy.plan.desired import Plan, PlatformPlan, TenantPlan, states_of

@@ -10,8 +10,8 @@ from typing import Any
 
 import msgspec
 
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.errors import TenancyError
+from kafka_tenancy.model.phrases import nearest
 from kafka_tenancy.project.files import ProjectFiles
 
 

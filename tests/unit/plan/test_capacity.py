@@ -7,7 +7,7 @@ import pytest
 from kafka_tenancy.model.hardware import Hardware
 from kafka_tenancy.model.sizes import format_size, parse_size
 from kafka_tenancy.model.topics import Topic
-from kafka_tenancy.plan.capacity import CapacityUse, brokers_needed, usage
+from kafka_tenancy.plan.capacity import CapacityDemand, brokers_needed, usage
 from kafka_tenancy.plan.storage import footprint, storage_by_tenant
 from support.plans import plan_of, write_catalog
 
@@ -59,7 +59,7 @@ def test_the_brokers_named_fit_and_one_fewer_do_not(used, tmp_path):
         return plan_of(write_catalog(tmp_path, prod)).environment
 
     needed = brokers_needed(
-        environment(3), CapacityUse("produce", {"shop": used}, environment(3).admissible()["produce"])
+        environment(3), CapacityDemand("produce", {"shop": used}, environment(3).admissible()["produce"])
     )
     assert environment(needed - 1).admissible()["produce"] < used <= environment(needed).admissible()["produce"]
 

@@ -10,13 +10,14 @@ import msgspec
 
 from kafka_tenancy.catalog.document import KeyPath
 from kafka_tenancy.catalog.json_schema import PatternError, compile_pattern
-from kafka_tenancy.catalog.schema import Schema, load_schema, nearest, types_of
+from kafka_tenancy.catalog.schema import Schema, load_schema, types_of
 from kafka_tenancy.catalog.templates.long_forms import long_forms
 from kafka_tenancy.catalog.templates.meter import Meter
 from kafka_tenancy.catalog.templates.output import EVERY
 from kafka_tenancy.catalog.templates.paths import find, value_at
 from kafka_tenancy.catalog.validation import Problem, Validator
 from kafka_tenancy.catalog.values import as_text, with_unit
+from kafka_tenancy.model.phrases import nearest
 from kafka_tenancy.model.settings import TOPIC_SETTINGS, meant_setting
 
 _OTHER_SPELLINGS: dict[KeyPath, KeyPath] = {

@@ -7,10 +7,10 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from kafka_tenancy.catalog.document import read_content
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.catalog.templates.template import Template, compile_template
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.findings import CatalogError, Finding, Place
+from kafka_tenancy.model.phrases import nearest
 
 ENTRY_POINT_GROUP = "kafka_tenancy.templates"
 SUFFIX = ".yaml.j2"

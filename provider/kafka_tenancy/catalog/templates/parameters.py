@@ -8,9 +8,10 @@ from jsonschema import SchemaError
 
 from kafka_tenancy.catalog.document import Document, KeyPath
 from kafka_tenancy.catalog.json_schema import check_schema
-from kafka_tenancy.catalog.schema import Schema, nearest, referenced
+from kafka_tenancy.catalog.schema import Schema, referenced
 from kafka_tenancy.catalog.validation import Problem, Validator
 from kafka_tenancy.model.findings import CatalogError, Finding
+from kafka_tenancy.model.phrases import nearest
 
 _ONE_SCHEMA = ("items", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else")
 _MANY_SCHEMAS = ("properties", "dependentSchemas", "allOf", "anyOf", "oneOf")

@@ -5,10 +5,10 @@ from typing import Any
 
 from kafka_tenancy.catalog.document import Document, KeyPath
 from kafka_tenancy.catalog.environment import Environment
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.catalog.templates.parameters import Parameters
 from kafka_tenancy.catalog.templates.traced import traced
 from kafka_tenancy.model.findings import CatalogError, Finding, Place
+from kafka_tenancy.model.phrases import nearest
 from kafka_tenancy.model.services import service_of
 from kafka_tenancy.model.settings import TOPIC_SETTINGS
 

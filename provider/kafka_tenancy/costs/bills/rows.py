@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.costs.bills.dates import without_time
 from kafka_tenancy.costs.bills.options import Reading
 from kafka_tenancy.costs.bills.table import AMOUNT, CURRENCY, END, ENVIRONMENT, START, BillTable, Cells, Getter
 from kafka_tenancy.errors import TenancyError
-from kafka_tenancy.model.phrases import visible
+from kafka_tenancy.model.phrases import nearest, visible
 
 MOST_ERRORS = 20
 MOST_KEPT = 100_000

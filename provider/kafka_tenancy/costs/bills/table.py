@@ -13,10 +13,10 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.costs.bills.currencies import codes_of
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.findings import Place
+from kafka_tenancy.model.phrases import nearest
 
 HEADER_WITHIN = 50
 # FOCUS's name comes first.

@@ -3,10 +3,8 @@
 import math
 import os
 import re
-import threading
 import time
 from collections.abc import Mapping
-from concurrent.futures import Future
 from http import HTTPStatus
 from http.client import HTTPException
 from urllib.error import HTTPError
@@ -15,6 +13,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import msgspec
 
+from kafka_tenancy.background import in_background
 from kafka_tenancy.catalog.environment import Environment
 from kafka_tenancy.catalog.metrics import PrometheusEntry
 from kafka_tenancy.costs.metrics.errors import PrometheusError, QueryTooLargeError
@@ -148,16 +147,8 @@ class TimedPrometheus(Prometheus):
 
     def _ask(self, path: str, parameters: Mapping[str, str]) -> list[_Result]:
         left, ask = self.seconds_left(), super()._ask
-        answer: Future[list[_Result]] = Future()
-
-        def run() -> None:
-            try:
-                answer.set_result(ask(path, {**parameters, "timeout": f"{left + 1:.3f}"}))
-            except Exception as error:
-                answer.set_exception(error)
-
         # A socket's timeout bounds neither the look-up of a name nor an answer that trickles.
-        threading.Thread(target=run, daemon=True).start()
+        answer = in_background(lambda: ask(path, {**parameters, "timeout": f"{left + 1:.3f}"}))
         try:
             return answer.result(left)
         except TimeoutError:

@@ -7,14 +7,14 @@ from kafka_tenancy.costs.report.figures import BLANK, percent, quantity, resourc
 from kafka_tenancy.costs.report.overview import Overview
 from kafka_tenancy.costs.report.parts import Chapter, Headline, Panel
 from kafka_tenancy.costs.report.tables import Figure, Row, Table
-from kafka_tenancy.plan.capacity import CapacityUse
+from kafka_tenancy.plan.capacity import CapacityDemand
 
 
-def _fullness(use: CapacityUse) -> float:
+def _fullness(use: CapacityDemand) -> float:
     return use.used / use.limit if use.limit else -1
 
 
-def _row(view: Overview, use: CapacityUse) -> Row:
+def _row(view: Overview, use: CapacityDemand) -> Row:
     name, used = use.dimension, quantity(use.dimension, use.used)
     if not use.limit:
         return Row([resource(name), BLANK, Figure("unknown"), used, Figure("not stated")], [view.name])

@@ -25,7 +25,7 @@ class Overview:
     reserved: Mapping[str, ByteRates]
     usage: Usage | None
     why_no_usage: str
-    capacity: list[capacity.CapacityUse]
+    capacity: list[capacity.CapacityDemand]
     zones: ZoneCosts | None
     why_no_zones: str
     lane_limits: Limits
@@ -40,8 +40,10 @@ class Overview:
     overrides: Sequence[Override] = ()
 
 
-def _with_other_repos(plan: Plan, use: capacity.CapacityUse) -> capacity.CapacityUse:
-    return capacity.CapacityUse(use.dimension, recorded_amounts(plan, use.dimension) | dict(use.by_tenant), use.limit)
+def _with_other_repos(plan: Plan, use: capacity.CapacityDemand) -> capacity.CapacityDemand:
+    return capacity.CapacityDemand(
+        use.dimension, recorded_amounts(plan, use.dimension) | dict(use.by_tenant), use.limit
+    )
 
 
 def _demands(plan: Plan, usage: Usage) -> dict[tuple[str, str], Demand]:

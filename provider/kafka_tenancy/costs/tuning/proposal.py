@@ -70,7 +70,7 @@ Bounds = Mapping[tuple[str, Meter], Bound]
 class _Division:
     """Divides one meter's capacity among the tenants."""
 
-    def __init__(self, plan: Plan, use: capacity.CapacityUse, found: list[Demand]) -> None:
+    def __init__(self, plan: Plan, use: capacity.CapacityDemand, found: list[Demand]) -> None:
         self._plan, self._use = plan, use
         self.demands = {each.name: each for each in found}
         self.asks = {each.name: Ask(each.least, each.wanted, WEIGHTS[each.tenant.file.priority]) for each in found}

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Mapping
 
 import msgspec
 
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.catalog.shared import BudgetEntry
 from kafka_tenancy.model.dimensions import format_amount
 from kafka_tenancy.model.findings import Finding
+from kafka_tenancy.model.phrases import nearest
 from kafka_tenancy.plan.capacity import largest
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.storage import TopicsByTenant, counted_topics, storage_by_tenant

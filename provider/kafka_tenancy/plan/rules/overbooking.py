@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from kafka_tenancy.catalog.environment import Environment
 from kafka_tenancy.model.findings import Finding, Place
 from kafka_tenancy.model.quotas import CLIENT_KEYS
-from kafka_tenancy.plan.capacity import MOST_BROKERS, CapacityUse, brokers_needed, largest, usage, use_of_one_broker
+from kafka_tenancy.plan.capacity import MOST_BROKERS, CapacityDemand, brokers_needed, largest, usage, use_of_one_broker
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.quotas import tenant_quota
 from kafka_tenancy.plan.storage import footprints
@@ -19,7 +19,7 @@ _ASKED = {
 }
 
 
-def _way_out(environment: Environment, use: CapacityUse, remedy: str) -> str:
+def _way_out(environment: Environment, use: CapacityDemand, remedy: str) -> str:
     if (brokers := brokers_needed(environment, use)) is None:
         return f"No number of such brokers up to {MOST_BROKERS:,} would fit it. See that the slow lane leaves room."
     if use.dimension == "request_percentage":
@@ -31,7 +31,7 @@ def _way_out(environment: Environment, use: CapacityUse, remedy: str) -> str:
     return f"{brokers} brokers would fit it. Add {brokers - environment.cluster.brokers}, {remedy}."
 
 
-def _place(environment: Environment, use: CapacityUse) -> Place:
+def _place(environment: Environment, use: CapacityDemand) -> Place:
     is_stated = getattr(environment.capacity, use.dimension)
     return environment.place("capacity", use.dimension) if is_stated else environment.place("hardware")
 

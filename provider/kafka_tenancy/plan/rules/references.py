@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.catalog.tenant import TenantFile
 from kafka_tenancy.kinds.acl import bindings_in
 from kafka_tenancy.model.acls import Operation
@@ -13,6 +12,7 @@ from kafka_tenancy.model.authorizer import Authorizer
 from kafka_tenancy.model.findings import Finding, Place
 from kafka_tenancy.model.names import covers, name_in, overlap, resource_of
 from kafka_tenancy.model.objects import Kind, kind_of, name_of, of_kind
+from kafka_tenancy.model.phrases import nearest
 from kafka_tenancy.model.prefix_index import PrefixIndex, Span
 from kafka_tenancy.model.topics import check_topic_name
 from kafka_tenancy.plan.access import grant_bindings

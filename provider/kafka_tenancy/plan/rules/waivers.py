@@ -10,9 +10,9 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from kafka_tenancy.catalog.environment import Environment
-from kafka_tenancy.catalog.schema import nearest
 from kafka_tenancy.catalog.tenant import TenantFile
 from kafka_tenancy.model.findings import Finding, Place
+from kafka_tenancy.model.phrases import nearest
 from kafka_tenancy.plan.desired import Plan
 from kafka_tenancy.plan.rules.index import DRIFT_RULES, SEVERITIES
 

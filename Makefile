@@ -36,6 +36,7 @@ docs: $(INSTALLED)  ## The reference of keys and commands
 install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
+	@echo "Installing the package and its test tools into .venv, which takes a minute or two."
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev,aws,msk,vault]"
 	touch $@

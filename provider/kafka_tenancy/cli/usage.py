@@ -19,6 +19,8 @@ def usage(
 ) -> None:
     """Show each tenant's rates against its quota, its skew, its time throttled, and who is in the slow lane.
 
+    The ten busiest clients are listed by the names that `throttle` takes.
+
     A tenant is throttled below its reservation while all brokers together let through less than 95% of it, or of an
     application's part where quotas go by user. "Far from today's limit" means that no broker read 75% of the limit: it
     was lower then, or a consumer stalled. A skew of 1 is even. Load is that of the busiest broker's threads, and of

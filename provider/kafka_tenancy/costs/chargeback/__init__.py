@@ -135,7 +135,8 @@ def _use(
         return None, [f"slow-lane use was not measured. {error}"]
     if usage and usage.measured_seconds:
         use = metered(window, usage)
-        partly = f"only {usage.coverage_text(1)} of the time was measured, and its mean rates stand for the rest."
+        rates = "its mean rates" if policy.measured else "the slow lane's mean rates in it"
+        partly = f"only {usage.coverage_text(1)} of the time was measured, and {rates} stand for the rest."
         notes = [partly] * (usage.coverage < FULL_COVERAGE) + (use.notes if policy.measured else [])
         return use, notes + [f"a gap in the metrics: {gap}" for gap in usage.gaps if policy.needs_use]
     if policy.measured:

@@ -72,6 +72,11 @@ class ProjectFiles:
         """Whether the stack takes more settings from an environment of Pulumi ESC."""
         return "environment" in self._stack(stack)
 
+    def secrets_provider(self, stack: str) -> str | None:
+        """What encrypts the stack's secrets, if its file names anything."""
+        provider = self._stack(stack).get("secretsprovider")
+        return provider if isinstance(provider, str) else None
+
     def owner(self, stack: str | None = None) -> str | None:
         """The owner id of the project's claims, as `pulumi up` finds it. None if the folder is no project."""
         match self.settings(stack).get(OWNER), self._project.get("name"):

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from kafka_tenancy.catalog.document import read_document
 from kafka_tenancy.catalog.layout import PLATFORM
 from kafka_tenancy.plan.scope import Scope
 from kafka_tenancy.project.files import ProjectFiles
@@ -12,12 +11,8 @@ from kafka_tenancy.project.pulumi_cli import create_stack
 
 def _like(folder: Path, sibling: str) -> list[str]:
     """Options for the same secrets as `sibling` has. With another password seed, tenants could not move over."""
-    options = [f"--copy-config-from={sibling}"]
-    file = folder / f"Pulumi.{sibling.rpartition('/')[2]}.yaml"
-    match read_document(folder, file)[0].data if file.is_file() else None:
-        case {"secretsprovider": str(provider)}:
-            options.append(f"--secrets-provider={provider}")
-    return options
+    provider = ProjectFiles(folder).secrets_provider(sibling)
+    return [f"--copy-config-from={sibling}", *([f"--secrets-provider={provider}"] if provider else [])]
 
 
 def create_unit_stacks(folder: Path, unit: str, environments: Iterable[str], existing: list[str]) -> Iterator[str]:

@@ -1,10 +1,11 @@
 """A preview as tables, in the order in which a reviewer needs them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from rich.console import Group
 
-from kafka_tenancy.changes.approvals.approver import approvers_section
+from kafka_tenancy.changes.approvals.approver import Approver, Reason
 from kafka_tenancy.changes.impact.access import AccessChange
 from kafka_tenancy.changes.impact.objects import Change
 from kafka_tenancy.changes.impact.reservations import CapacityUse
@@ -173,7 +174,7 @@ def _joined(previews: Sequence[Preview]) -> list[Section]:
     for kind in zip(*map(_sections, previews), strict=True):
         rows = [[Quoted(each.stack), *row] for each, part in zip(previews, kind, strict=True) for row in part.rows]
         joined.append(Section(kind[0].title, ["Stack", *kind[0].columns], rows) if previews[1:] else kind[0])
-    joined.append(approvers_section(approver for each in previews for approver in each.approvers))
+    joined.append(_approvers_section(approver for each in previews for approver in each.approvers))
     return [section for section in joined if section.rows]
 
 
@@ -191,3 +192,17 @@ def preview_comment(previews: Sequence[Preview]) -> str:
     by_status = sorted(previews, key=lambda each: list(_VERDICTS).index(each.status))
     overview = Section("Stacks", ["Stack", "Outcome"], [[Quoted(each.stack), _summary(each)] for each in by_status])
     return as_comment(_HEADING.rstrip() + "\n" + unseen, [overview, *_joined(previews)], _WHOLE)
+
+
+def _approvers_section(approvers: Iterable[Approver]) -> Section:
+    """Each stack of an environment has the same approvers, so a reason is told once."""
+    reasons: dict[tuple[str, tuple[str, ...]], set[Reason]] = defaultdict(set)
+    for each in approvers:
+        reasons[each.tenant, each.reviewers].update(each.reasons)
+    # Everyone's first reason comes before anyone's second, since a comment may leave out the last rows.
+    ranked = sorted((at, who, why) for who, own in reasons.items() for at, why in enumerate(sorted(own)))
+    rows = [
+        [Quoted(tenant) or "platform", Quoted(" or ".join(reviewers)) or "not named", why.risk, Quoted(why.detail)]
+        for _, (tenant, reviewers), why in ranked
+    ]
+    return Section("Who must approve", ["For", "Reviewers", "Risk", "Why"], rows)

@@ -1,15 +1,7 @@
-"""The secrets that a stack delivers, and what is in each."""
-
-import json
+"""The secrets that a stack delivers."""
 
 from msgspec.structs import replace
 
-from kafka_tenancy.clients.applications import application_settings
-from kafka_tenancy.clients.formats import properties_text
-from kafka_tenancy.clients.jaas import jaas_escaped
-from kafka_tenancy.clients.kubernetes import PASSWORD_KEY
-from kafka_tenancy.clients.outputs import SETTINGS_FILE, framework_file
-from kafka_tenancy.clients.workers import worker_settings
 from kafka_tenancy.kinds.credential import credential_key
 from kafka_tenancy.model.claims import ClaimRequest
 from kafka_tenancy.model.clients import Application, Worker
@@ -37,23 +29,3 @@ def with_secrets(request: ClaimRequest, plan: Plan) -> ClaimRequest:
                 worker=own if isinstance(own, Worker) else None,
             )
     return replace(request, secrets=secrets)
-
-
-def secret_values(secret: Secret, password: str | None) -> dict[str, str]:
-    """Each key can name a file of a Kubernetes Secret, and has what `config --format secret` puts there.
-
-    A worker's `password` is escaped for TENANCY_PASSWORD. Where the stack has no password, the settings refer to that.
-    """
-    if worker := secret.worker:
-        user, files = worker.user, {"worker.properties": properties_text(worker_settings(worker, secret.endpoint))}
-        # The worker pastes it between the quotes of a JAAS line.
-        password = password and jaas_escaped(password)
-    else:
-        assert secret.application
-        user, settings = secret.application.user, application_settings(secret.application, secret.endpoint, password)
-        files = {
-            SETTINGS_FILE: properties_text(settings["java"]),
-            "librdkafka.json": json.dumps(settings["librdkafka"]),
-            **framework_file(settings, settings["java"], None),
-        }
-    return {"username": user, **({PASSWORD_KEY: password} if password else {}), **files}

@@ -9,7 +9,7 @@ from kafka_tenancy.changes.secrets import SecretChanges
 from kafka_tenancy.claims.consent import VARIABLE, consent_of_this_run
 from kafka_tenancy.claims.interfaces import ClusterView
 from kafka_tenancy.claims.writing import known_passwords
-from kafka_tenancy.clients.declared_secrets import secret_values
+from kafka_tenancy.clients.secret_values import secret_values
 from kafka_tenancy.clients.stores.interface import SecretError, SecretStore, StoreError
 from kafka_tenancy.clients.stores.owned import OwnedSecrets, delete_ours, write_ours
 from kafka_tenancy.model.claims import Record

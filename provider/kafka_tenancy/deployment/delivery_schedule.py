@@ -11,7 +11,7 @@ from kafka_tenancy.claims.progress import Progress, RunProgress
 from kafka_tenancy.claims.records import own_and_others
 from kafka_tenancy.claims.standing import former_records
 from kafka_tenancy.claims.verdict import Verdict
-from kafka_tenancy.clients.declared_secrets import secret_values
+from kafka_tenancy.clients.secret_values import secret_values
 from kafka_tenancy.deployment.delivery import Delivery
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.claims import ClaimRequest, PriorClaim, Record

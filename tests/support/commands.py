@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from kafka_tenancy.catalog.loader import load_catalog
 from kafka_tenancy.cli.main import main
 from kafka_tenancy.deployment.run import Deployment
-from kafka_tenancy.model.claims import Claimant
+from kafka_tenancy.model.claims import Claimant, ClaimRequest
 from kafka_tenancy.model.connection import Connection
 from kafka_tenancy.plan.desired import Plan, PlanContext
 from kafka_tenancy.plan.scope import Scope
@@ -21,16 +21,17 @@ from support.deployers import apply
 from support.project import Project, Result
 
 
-def apply_catalog(project: Project, preview: bool = False) -> None:
-    """The steps of `pulumi up` on the project's stack. Its preview refuses a tenant that would get stuck."""
+def catalog_run(project: Project) -> tuple[Deployment, ClaimRequest]:
     connection = Connection().overridden(project.environment)
     catalog, scope = load_catalog(project.folder), Scope.of_stack(project.stack)
     plan = Plan(catalog, catalog.environment(scope.environment), PlanContext(connection, connection.user))
     claimant = Claimant(owner=project_owner(project.folder), project=project.folder.name, stack=project.stack)
-    request, deployment = (
-        StackPlan(plan, scope).request(claimant, ["enforce-slow-lane"]),
-        Deployment(connection, print),
-    )
+    return Deployment(connection, print), StackPlan(plan, scope).request(claimant, ["enforce-slow-lane"])
+
+
+def apply_catalog(project: Project, preview: bool = False) -> None:
+    """The steps of `pulumi up` on the project's stack. Its preview refuses a tenant that would get stuck."""
+    deployment, request = catalog_run(project)
     with deployment.session:
         if preview:
             deployment.review(replace(request, is_preview=True))

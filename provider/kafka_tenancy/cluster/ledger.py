@@ -90,7 +90,13 @@ class Ledger:
     def overrides(self) -> Overrides:
         """The throttles, suspensions and retired passwords, all as of one moment."""
         with self._lock:
-            entries, retired = self.entries(OVERRIDE, Override), self._last_read(RETIRED, RetiredPassword)
+            self._catch_up()
+            return self.last_overrides()
+
+    def last_overrides(self) -> Overrides:
+        """The same as of the last read of any entries, with no request."""
+        with self._lock:
+            entries, retired = self._last_read(OVERRIDE, Override), self._last_read(RETIRED, RetiredPassword)
             if not entries:
                 return Overrides(retired=retired)
             records = unfenced(self._last_read(CLAIM, Record))

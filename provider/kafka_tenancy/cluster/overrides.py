@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from kafka_tenancy.claims.overrides import Overrides, Values, states_of
 from kafka_tenancy.cluster import objects
+from kafka_tenancy.cluster.connection.freshness import has_deferred_checks, read_back, unless_overtaken
 from kafka_tenancy.cluster.ledger import DEFERRED, Ledger
 from kafka_tenancy.cluster.objects import Snapshot
 from kafka_tenancy.cluster.session import Session
@@ -59,6 +60,10 @@ def remove(session: Session, ledger: Ledger, states: ObjectStates) -> None:
     _round_overrides(session, ledger, states, lambda free, _: objects.remove(session, free), is_removal=True)
 
 
+def _differ(earlier: Overrides, later: Overrides) -> bool:
+    return (earlier.entries, earlier.retired) != (later.entries, later.retired)
+
+
 def _round_overrides(
     session: Session,
     ledger: Ledger,
@@ -69,20 +74,25 @@ def _round_overrides(
     """Act on what no override decides, and note the rest for `resume`.
 
     A command writes the ledger and then the brokers. A merge writes the brokers and then reads the ledger again.
-    So in a race, one of the two sees the other.
+    So in a race, one of the two sees the other, however old the merge's first reading is. A reading waits until a
+    broker has caught up, so a run that defers its read-backs starts from its last one, and defers the second too.
     """
     if not of_kind(states, *_KINDS, Kind.CREDENTIAL):
         act(states, Overrides())
         return
-    overrides, left = ledger.overrides(), states
-    while True:
-        displaced = set(filter(overrides.displaces, of_kind(states, *_KINDS))) if overrides.entries else set()
+
+    def act_on(left: ObjectStates, seen: Overrides) -> None:
+        displaced = set(filter(seen.displaces, of_kind(states, *_KINDS))) if seen.entries else set()
         for item in sorted(displaced):
             ledger.append(DEFERRED + item, Deferred(format=FORMAT, value=None if is_removal else states[item].value))
-        decided = set(filter(overrides.decides, displaced))
-        put_values(session, overrides.due(decided))
-        act({item: state for item, state in left.items() if item not in decided}, overrides)
-        seen, overrides = overrides, ledger.overrides()
-        if (seen.entries, seen.retired) == (overrides.entries, overrides.retired):
-            return
-        left = {item: states[item] for item in (*decided, *overrides.retired_among(states))}
+        decided = set(filter(seen.decides, displaced))
+        with unless_overtaken(lambda: _differ(seen, ledger.overrides())):
+            put_values(session, seen.due(decided))
+            act({item: state for item, state in left.items() if item not in decided}, seen)
+        read_back(lambda: read_again(decided, seen))
+
+    def read_again(decided: set[ObjectKey], seen: Overrides) -> None:
+        if _differ(seen, now := ledger.overrides()):
+            act_on({item: states[item] for item in (*decided, *now.retired_among(states))}, now)
+
+    act_on(states, ledger.last_overrides() if has_deferred_checks() else ledger.overrides())

@@ -1,17 +1,20 @@
 """`throttle`, `suspend` and `resume` on a real broker, with merges in between."""
 
 import itertools
+from contextvars import Context
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import msgspec
 import pytest
 
 from kafka_tenancy.cluster import objects
+from kafka_tenancy.cluster.connection.freshness import FreshReads
 from kafka_tenancy.cluster.ledger import Ledger
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.incidents import enforcing
 from kafka_tenancy.model.activity import Activity, LogPeriod
-from support.commands import apply_catalog, drift, run_command
+from support.commands import apply_catalog, catalog_run, drift, run_command
 from support.deployers import scram_login, to_apply
 from support.incidents import ENVIRONMENT, HR, IDENTITIES, PRODUCE, SHOP, attempt, files, on_call, password, tenant
 from support.probe import Probe
@@ -394,3 +397,45 @@ def test_a_merge_and_a_command_may_each_come_between_any_two_steps_of_the_other(
         assert of_web(kafka) == {WEB: 2e5, entity(user="shop.web", client_id=f"id-{step}"): (step + 10) * 1e6}, step
     print(f"{step} interleavings")
     assert step >= 3
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("command", [("throttle", "--produce", "1MB/s"), ("suspend", "--retire-password")])
+def test_an_override_that_begins_during_a_first_claim_holds_at_its_end(kafka, new_project, command):
+    began = 0
+    for step in itertools.count():
+        project = new_project(kafka.wiped()).with_catalog(files("user"))
+        deployment, request = catalog_run(project)
+        # In a context of its own, or the claim would defer the command's read-backs too.
+        ran, run = [], partial(Context().run, attempt, project, command[0], "shop/web", *command[1:])
+        with deployment.session, pytest.MonkeyPatch.context() as patch:
+            interrupt(patch, step, lambda ran=ran, run=run: ran.append(run()))
+            deployment.take(msgspec.structs.replace(request, resource_count=1))
+            patch.undo()
+            deployment.resource_created(request.claimant.key)
+        if not ran:
+            break
+        if ran[0].status == 0:
+            began += 1
+            assert can_log_in(kafka, "shop.web", password(project, "shop.web")) == (command[0] == "throttle"), step
+            assert command[0] == "suspend" or of_web(kafka) == {WEB: 1e6}, step
+    assert began >= 3
+
+
+@pytest.mark.long
+def test_a_throttle_between_a_merges_write_and_its_read_back_does_not_fail_it(kafka, deployed, monkeypatch):
+    project, read_back = deployed("user"), FreshReads._await_visible
+
+    def throttle_first(*arguments):
+        monkeypatch.setattr(FreshReads, "_await_visible", read_back)
+        eventually(lambda: of_web(kafka) == {WEB: 9e6})
+        Context().run(on_call, project, "throttle", "shop/web", "--produce", "1MB/s")
+        read_back(*arguments)
+
+    monkeypatch.setattr(FreshReads, "_await_visible", throttle_first)
+    project.write(SHOP, tenant("CC-1", "9 MB/s"))
+    apply_catalog(project)
+
+    assert of_web(kafka) == {WEB: 1e6}
+    on_call(project, "resume", "shop/web")
+    assert of_web(kafka) == {WEB: 9e6}

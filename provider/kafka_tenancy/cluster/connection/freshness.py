@@ -33,6 +33,7 @@ _POLL_SECONDS = 0.01
 
 _checked_broker: ContextVar[int | None] = ContextVar("checked_broker", default=None)
 _deferred: ContextVar[list[Callable[[], None]] | None] = ContextVar("deferred", default=None)
+_is_overtaken: ContextVar[Callable[[], bool] | None] = ContextVar("is_overtaken", default=None)
 
 
 @contextmanager
@@ -44,6 +45,21 @@ def deferred_checks() -> Iterator[list[Callable[[], None]]]:
         yield checks
     finally:
         _deferred.reset(token)
+
+
+@contextmanager
+def unless_overtaken(is_overtaken: Callable[[], bool]) -> Iterator[None]:
+    """A write within this need not show, if by its read-back someone has rightly written over it."""
+    token = _is_overtaken.set(is_overtaken)
+    try:
+        yield
+    finally:
+        _is_overtaken.reset(token)
+
+
+def has_deferred_checks() -> bool:
+    """Whether this thread has written something that the brokers may not show yet."""
+    return bool(_deferred.get())
 
 
 def read_back(check: Callable[[], None]) -> None:
@@ -95,19 +111,22 @@ class FreshReads:
 
     def await_visible(self, missing: Callable[[], Iterable[object]]) -> None:
         """Call this after a write. It waits until `missing`, which reads, finds nothing."""
+        check = partial(self._await_visible, missing, _is_overtaken.get())
         # With ZooKeeper, only this wait keeps a broker from seeing a later write before an earlier one.
         if self._wire.on_zookeeper:
-            self._await_visible(missing)
+            check()
         else:
-            read_back(partial(self._await_visible, missing))
+            read_back(check)
 
     @retry_transient
-    def _await_visible(self, missing: Callable[[], Iterable[object]]) -> None:
+    def _await_visible(self, missing: Callable[[], Iterable[object]], is_overtaken: Callable[[], bool] | None) -> None:
         self.expect_changes()
         for broker in self._next_readers():
             token = _checked_broker.set(broker)
             try:
                 for item in missing():
+                    if is_overtaken and is_overtaken():
+                        return
                     raise TransientError(
                         f"The cluster accepted a change to {item} but does not show it. "
                         "Check that the service supports it and that nothing else changes it back."

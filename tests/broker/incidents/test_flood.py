@@ -57,11 +57,11 @@ def sending(kafka, project, name, pace=None):
         sender.join()
 
 
-def rates(*senders, after=0):
-    """Over one of the broker's windows, since a greedy client moves in bursts a window apart."""
-    start = time.monotonic() + after
-    time.sleep(after + WINDOW_SECONDS)
-    return [round(each.rate(start, WINDOW_SECONDS) / MB, 2) for each in senders]
+def rates(*senders, after=0, windows=1):
+    """Over whole windows of the broker's, since a greedy client moves in bursts a window apart."""
+    start, seconds = time.monotonic() + after, windows * WINDOW_SECONDS
+    time.sleep(after + seconds)
+    return [round(each.rate(start, seconds) / MB, 2) for each in senders]
 
 
 def timed(project, command, *arguments, until):
@@ -109,7 +109,8 @@ def test_a_steep_throttle_on_a_busy_bucket_takes_seconds_and_does_not_stall_the_
             return flood.rate(time.monotonic() - 1, 1) / MB
 
         falls = timed(project, "throttle", "--produce", "300kB/s", *WHY, until=lambda: now() < 1)
-        [throttled] = rates(flood)
+        # One window can fall between two bursts. A stall would last minutes.
+        [throttled] = rates(flood, windows=3)
         returns = timed(project, "resume", until=lambda: now() > 5)
         stops = timed(project, "suspend", *WHY, until=lambda: not now())
     print(f"\n{before=} {throttled=} {falls=} {returns=} {stops=}")

@@ -12,7 +12,7 @@ from confluent_kafka import KafkaError
 
 from kafka_tenancy.claims.specs import AclSpec, NamespaceSpec, QuotaSpec
 from kafka_tenancy.cluster import acls, quotas, reassignments, topics, users
-from kafka_tenancy.cluster.failures import ClusterError
+from kafka_tenancy.cluster.failures import ClusterError, retry_transient
 from kafka_tenancy.cluster.session import Session
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.model.acls import Binding
@@ -226,7 +226,7 @@ def test_a_session_follows_the_controller_and_knows_what_a_stopped_broker_preven
 
     cluster.stop_broker(old)
     assert reassignments.running(deployment.session) == {}
-    assert deployment.session.wire.controller().broker in others
+    assert retry_transient(deployment.session.wire.controller)().broker in others
 
     wide = NamespaceSpec(prefix="shop.", topics={"shop.wide": Topic(partitions=1, replication_factor=3)})
     with pytest.raises(TenancyError, match=r"shop\.wide need 3 brokers that are up, and 2 are"):

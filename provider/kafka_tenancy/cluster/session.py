@@ -99,6 +99,7 @@ class Session:
         request = MetadataRequest(topics=named, allow_auto_topic_creation=False, min_version=4, max_version=9)
         return self.reads.send(call, request)
 
+    @retry_transient
     def racks(self) -> dict[int, str | None]:
         """The brokers that are up, with their racks."""
         return {broker.node_id: broker.rack for broker in self.metadata(_BROKERS, ()).brokers}

@@ -36,6 +36,7 @@ class Leadership(NamedTuple):
     replicas: int
 
 
+@retry_transient
 def names(session: Session) -> set[str]:
     """The topics that the deployer may describe. Kafka leaves out the rest without a word."""
     return {topic.name for topic in session.metadata(Call("list topics", "DESCRIBE on topics"), None).topics}

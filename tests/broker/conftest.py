@@ -6,9 +6,11 @@ it must then not ask for `kafka`, which would wipe its work.
 
 import signal
 from collections.abc import Callable, Iterator
+from unittest import mock
 
 import pytest
 
+from kafka_tenancy.cluster.connection.wire import Wire
 from kafka_tenancy.sandbox import Sandbox
 from support.project import Project
 from support.python import python_with_known_packages
@@ -19,6 +21,21 @@ from support.shared_kafka import Kafka
 def _stop_servers_when_terminated() -> None:
     # Python's default for SIGTERM skips every teardown.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True)
+def _close_sessions() -> Iterator[None]:
+    """A session that is left open redials its stopped broker for good, and each try holds a socket until collected."""
+    opened, connect = [], Wire.__init__
+
+    def noted(wire, *arguments):
+        connect(wire, *arguments)
+        opened.append(wire)
+
+    with mock.patch.object(Wire, "__init__", noted):
+        yield
+    for wire in opened:
+        wire.close()
 
 
 @pytest.fixture(scope="session")

@@ -135,7 +135,10 @@ def test_the_busiest_clients_are_named_as_throttle_takes_them(run):
 
 
 def test_the_load_of_the_broker_is_measured(run):
-    assert all(0 < share < 0.95 for share in run.usage["load"].values()), run.usage["load"]
+    load = dict(run.usage["load"])
+    # Kafka caps a network thread's idle share at 1, which a nearly idle broker can report throughout.
+    assert 0 <= load.pop("network_threads") < 0.95
+    assert all(0 < share < 0.95 for share in load.values()), load
 
 
 def test_a_throttled_tenant_is_no_longer_throttled_after_tune_and_up(run):

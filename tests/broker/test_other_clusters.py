@@ -89,7 +89,9 @@ def test_a_quota_that_is_accepted_and_dropped_fails_the_run(kafka, monkeypatch):
 
     with (
         Gateway(kafka, ignores_quotas=True) as gateway,
-        pytest.raises(TenancyError, match="accepted a change to client-id CC-1 but does not show it"),
+        pytest.raises(
+            TenancyError, match="accepted a change to quota client-id CC-1 producer_byte_rate but does not show it"
+        ),
     ):
         quotas.write(through(gateway, kafka).session, {Entity(client_id="CC-1"): {"producer_byte_rate": 1e6}})
 

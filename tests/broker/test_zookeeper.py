@@ -5,20 +5,25 @@ KAFKA_TENANCY_TEST_ZOOKEEPER=3.9.1 runs any other broker test on ZooKeeper. Thos
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from contextvars import Context
 
 import pytest
 import tenacity
 from confluent_kafka import KafkaError
 
 from kafka_tenancy.claims.specs import AclSpec, NamespaceSpec, QuotaSpec
-from kafka_tenancy.cluster import acls, quotas, reassignments, topics, users
+from kafka_tenancy.cluster import acls, overrides, quotas, reassignments, topics, users
 from kafka_tenancy.cluster.failures import ClusterError, retry_transient
+from kafka_tenancy.cluster.ledger import Ledger
 from kafka_tenancy.cluster.session import Session
 from kafka_tenancy.errors import TenancyError
+from kafka_tenancy.incidents import enforcing
+from kafka_tenancy.kinds.acl import acl_key
 from kafka_tenancy.model.acls import Binding
+from kafka_tenancy.model.objects import ObjectState
 from kafka_tenancy.model.quotas import Entity
 from kafka_tenancy.model.topics import Topic
-from support import attempts
+from support import attempts, incidents
 from support.claim_requests import claim_request, deployment_on
 from support.commands import apply_catalog, drift, run_command
 from support.deployers import LEDGER, apply, connection_to, scram_login, to_apply, to_preview
@@ -214,6 +219,33 @@ def test_each_broker_enforces_a_change_of_access_when_the_write_returns(cluster)
             acls.write(session, denial)
             assert denied() == [True] * 3
             acls.remove(session, grant + denial)
+
+
+def test_a_grant_waits_for_its_denial_though_another_tenant_is_throttled_meanwhile(cluster, new_project, monkeypatch):
+    project = new_project(cluster).with_catalog(incidents.files("user", cluster={"brokers": 3}))
+    apply_catalog(project)
+    bindings = ["deny User:app write topic other.orders", "allow User:app write topic prefixed other."]
+    steps, create, existing = [], acls._create, acls._existing
+
+    def noted(session, batch):
+        steps.append(batch[0].permission)
+        create(session, batch)
+
+    def lagging_once(*arguments):
+        steps.append("hidden" if len(steps) == 1 else "read")
+        if steps[-1] == "read":
+            return existing(*arguments)
+        Context().run(incidents.on_call, project, "throttle", "shop/web", "--produce", "1MB/s")
+        return set()
+
+    monkeypatch.setattr(enforcing, "DRAIN_SECONDS", 0)
+    monkeypatch.setattr(acls, "_create", noted)
+    monkeypatch.setattr(acls, "_existing", lagging_once)
+    with Session(connection_to(cluster)) as session:
+        overrides.write(session, Ledger(session), {acl_key(each): ObjectState() for each in bindings}, {})
+
+    assert steps[:5] == ["deny", "hidden", "read", "read", "read"], "each broker shows the denial first"
+    assert "allow" in steps
 
 
 def test_a_session_follows_the_controller_and_knows_what_a_stopped_broker_prevents(cluster, monkeypatch):

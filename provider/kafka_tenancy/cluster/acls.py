@@ -1,6 +1,6 @@
 """ACL bindings on the cluster."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import partial
 from typing import Any, cast
 
@@ -8,7 +8,9 @@ from kafka.protocol.admin import CreateAclsRequest, DeleteAclsRequest, DescribeA
 
 from kafka_tenancy.cluster.failures import Call, batches, failure, raise_any, retry_transient
 from kafka_tenancy.cluster.session import Session
+from kafka_tenancy.kinds.acl import acl_key
 from kafka_tenancy.model.acls import Binding, Operation, Resource
+from kafka_tenancy.model.objects import ObjectKey
 
 # In the order of their codes in Kafka's protocol.
 _RESOURCES = dict(
@@ -106,8 +108,12 @@ def _in_steps(session: Session, bindings: Collection[Binding], first: str) -> li
     return [step for step in ([leading, rest] if session.wire.on_zookeeper else [leading + rest]) if step]
 
 
-def _absent(session: Session, bindings: Collection[Binding]) -> set[Binding]:
-    return set(bindings) - _existing(session, bindings)
+def _absent(session: Session, bindings: Collection[Binding]) -> Iterable[ObjectKey]:
+    return map(acl_key, set(bindings) - _existing(session, bindings))
+
+
+def _remaining(session: Session, bindings: Collection[Binding]) -> Iterable[ObjectKey]:
+    return map(acl_key, _existing(session, bindings))
 
 
 def write(session: Session, bindings: Collection[Binding]) -> None:
@@ -123,4 +129,4 @@ def remove(session: Session, bindings: Collection[Binding]) -> None:
         # The controller scans all ACLs for each filter, so these batches are smaller.
         for batch in batches(step, session.wire.batch_size(500)):
             _delete(session, batch)
-        session.reads.await_visible(partial(_existing, session, step))
+        session.reads.await_visible(partial(_remaining, session, step))

@@ -64,6 +64,14 @@ def _differ(earlier: Overrides, later: Overrides) -> bool:
     return (earlier.entries, earlier.retired) != (later.entries, later.retired)
 
 
+def _overtaken(states: ObjectStates, earlier: Overrides, later: Overrides) -> set[ObjectKey]:
+    """Those of the objects that a command may have written between the two readings."""
+    if not _differ(earlier, later):
+        return set()
+    displaced = {item for item in of_kind(states, *_KINDS) if earlier.displaces(item) or later.displaces(item)}
+    return displaced.union(later.retired_among(states))
+
+
 def _round_overrides(
     session: Session,
     ledger: Ledger,
@@ -86,7 +94,7 @@ def _round_overrides(
         for item in sorted(displaced):
             ledger.append(DEFERRED + item, Deferred(format=FORMAT, value=None if is_removal else states[item].value))
         decided = set(filter(seen.decides, displaced))
-        with unless_overtaken(lambda: _differ(seen, ledger.overrides())):
+        with unless_overtaken(lambda: _overtaken(states, seen, ledger.overrides())):
             put_values(session, seen.due(decided))
             act({item: state for item, state in left.items() if item not in decided}, seen)
         read_back(lambda: read_again(decided, seen))

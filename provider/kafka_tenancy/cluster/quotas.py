@@ -7,6 +7,8 @@ from kafka.protocol.admin import AlterClientQuotasRequest, DescribeClientQuotasR
 
 from kafka_tenancy.cluster.failures import Call, batches, failure, raise_any, retry_transient
 from kafka_tenancy.cluster.session import Session
+from kafka_tenancy.kinds.quota import quota_key
+from kafka_tenancy.model.objects import ObjectKey
 from kafka_tenancy.model.quotas import Entity, Limits
 
 Changes = Mapping[Entity, Mapping[str, float | None]]
@@ -51,14 +53,15 @@ def _alter(session: Session, changes: Changes) -> None:
     )
 
 
-def _differing(session: Session, changes: Changes) -> list[Entity]:
+def _differing(session: Session, changes: Changes) -> list[ObjectKey]:
     # Listing all for each of many resources would be quadratic.
     filters: Iterable[Entity | None] = [None] if len(changes) > _FEW_ENTITIES else changes
     live = {entity: limits for only in filters for entity, limits in read(session, only).items()}
     return [
-        entity
+        quota_key(entity, key)
         for entity, limits in changes.items()
-        if any(live.get(entity, {}).get(key) != value for key, value in limits.items())
+        for key, value in limits.items()
+        if live.get(entity, {}).get(key) != value
     ]
 
 

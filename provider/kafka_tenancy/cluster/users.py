@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import starmap
 from urllib.parse import unquote
 
 from confluent_kafka import KafkaError
@@ -14,6 +15,7 @@ from kafka.protocol.admin import AlterUserScramCredentialsRequest, DescribeUserS
 from kafka_tenancy.cluster.failures import Call, ClusterError, batches, failure, raise_any, retry_transient
 from kafka_tenancy.cluster.msk_secrets import MECHANISM, USER_TAG, MskSecrets, ScramSecret, secrets_of
 from kafka_tenancy.cluster.session import Session
+from kafka_tenancy.kinds.credential import credential_key
 from kafka_tenancy.model.connection import Connection
 from kafka_tenancy.model.phrases import some
 from kafka_tenancy.model.services import service_of
@@ -129,7 +131,7 @@ def write(session: Session, passwords: Mapping[Credential, str]) -> None:
             upsertions = list(pool.map(salted, batch))
         _send(session, upsertions=upsertions)
     if passwords:
-        session.reads.await_visible(lambda: passwords.keys() - _on_brokers(session, passwords))
+        session.reads.await_visible(lambda: starmap(credential_key, passwords.keys() - _on_brokers(session, passwords)))
 
 
 def remove(session: Session, credentials: Collection[Credential]) -> None:
@@ -140,4 +142,4 @@ def remove(session: Session, credentials: Collection[Credential]) -> None:
     for batch in _requests(credentials):
         _send(session, deletions=[(user, int(_native(mechanism))) for user, mechanism in batch])
     if credentials:
-        session.reads.await_visible(lambda: _on_brokers(session, credentials).intersection(credentials))
+        session.reads.await_visible(lambda: starmap(credential_key, _on_brokers(session, credentials) & {*credentials}))

@@ -10,7 +10,7 @@ With ZooKeeper there is no such log. Reads go to the controller, and a writer wa
 import random
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
@@ -31,9 +31,12 @@ _IDLE_SECONDS = 1
 """An idle controller writes a record every half second, unless that is turned off."""
 _POLL_SECONDS = 0.01
 
+Overtaken = Callable[[], Container[object]]
+"""Gives the objects that someone may rightly have written over since a write began."""
+
 _checked_broker: ContextVar[int | None] = ContextVar("checked_broker", default=None)
 _deferred: ContextVar[list[Callable[[], None]] | None] = ContextVar("deferred", default=None)
-_is_overtaken: ContextVar[Callable[[], bool] | None] = ContextVar("is_overtaken", default=None)
+_overtaken: ContextVar[Overtaken] = ContextVar("overtaken", default=frozenset)
 
 
 @contextmanager
@@ -48,13 +51,13 @@ def deferred_checks() -> Iterator[list[Callable[[], None]]]:
 
 
 @contextmanager
-def unless_overtaken(is_overtaken: Callable[[], bool]) -> Iterator[None]:
-    """A write within this need not show, if by its read-back someone has rightly written over it."""
-    token = _is_overtaken.set(is_overtaken)
+def unless_overtaken(overtaken: Overtaken) -> Iterator[None]:
+    """A write within this need not show in the objects that are overtaken by its read-back. It must in all others."""
+    token = _overtaken.set(overtaken)
     try:
         yield
     finally:
-        _is_overtaken.reset(token)
+        _overtaken.reset(token)
 
 
 def has_deferred_checks() -> bool:
@@ -111,7 +114,7 @@ class FreshReads:
 
     def await_visible(self, missing: Callable[[], Iterable[object]]) -> None:
         """Call this after a write. It waits until `missing`, which reads, finds nothing."""
-        check = partial(self._await_visible, missing, _is_overtaken.get())
+        check = partial(self._await_visible, missing, _overtaken.get())
         # With ZooKeeper, only this wait keeps a broker from seeing a later write before an earlier one.
         if self._wire.on_zookeeper:
             check()
@@ -119,20 +122,21 @@ class FreshReads:
             read_back(check)
 
     @retry_transient
-    def _await_visible(self, missing: Callable[[], Iterable[object]], is_overtaken: Callable[[], bool] | None) -> None:
+    def _await_visible(self, missing: Callable[[], Iterable[object]], overtaken: Overtaken) -> None:
         self.expect_changes()
         for broker in self._next_readers():
             token = _checked_broker.set(broker)
             try:
-                for item in missing():
-                    if is_overtaken and is_overtaken():
-                        return
+                unseen = list(missing())
+            finally:
+                _checked_broker.reset(token)
+            excused = overtaken() if unseen else ()
+            for item in unseen:
+                if item not in excused:
                     raise TransientError(
                         f"The cluster accepted a change to {item} but does not show it. "
                         "Check that the service supports it and that nothing else changes it back."
                     )
-            finally:
-                _checked_broker.reset(token)
 
     def _next_readers(self) -> list[int | None]:
         """Brokers that tell no offset all look alike to a later reader, so each of them must show a write."""

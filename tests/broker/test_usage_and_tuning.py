@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from kafka_tenancy.costs.metrics.prometheus import Prometheus
-from kafka_tenancy.costs.monitoring import text_of
+from kafka_tenancy.costs.monitoring import monitoring_file
 from kafka_tenancy.costs.usage import Period
 from kafka_tenancy.sandbox import Sandbox
 from support import paced
@@ -169,7 +169,7 @@ def test_every_query_of_the_dashboard_finds_data(run, tmp_path):
     class Metrics(SimpleHTTPRequestHandler):
         extensions_map = {"": "text/plain; version=0.0.4"}
 
-    prometheus, dashboard = Prometheus(run.sandbox.prometheus_url, {}), json.loads(text_of("dashboard"))
+    prometheus, dashboard = Prometheus(run.sandbox.prometheus_url, {}), json.loads(monitoring_file("dashboard"))
     with HTTPServer(("127.0.0.1", 0), partial(Metrics, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         run.sandbox.state.monitoring.also_scrape(server.server_port)

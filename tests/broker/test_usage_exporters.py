@@ -13,7 +13,7 @@ import yaml
 from kafka_tenancy.costs.metrics.measuring import measure_usage
 from kafka_tenancy.costs.metrics.names import BROKER, NAMES
 from kafka_tenancy.costs.metrics.prometheus import Prometheus
-from kafka_tenancy.costs.monitoring import FILES, text_of
+from kafka_tenancy.costs.monitoring import FILES, monitoring_file
 from kafka_tenancy.costs.usage import Period
 from kafka_tenancy.sandbox import Sandbox
 from support import paced
@@ -39,9 +39,9 @@ CATALOG = {
 }
 EXPORTERS = {
     # Our rules in a file with other options.
-    "own": text_of("exporter").replace("lowercaseOutputName:", "lowercaseOutputLabelNames:"),
+    "own": monitoring_file("exporter").replace("lowercaseOutputName:", "lowercaseOutputLabelNames:"),
     # It reads fewer beans only so that a scrape takes less than its second.
-    "msk": json.dumps({"includeObjectNames": yaml.safe_load(text_of("exporter"))["includeObjectNames"]}),
+    "msk": json.dumps({"includeObjectNames": yaml.safe_load(monitoring_file("exporter"))["includeObjectNames"]}),
 }
 
 
@@ -91,11 +91,11 @@ def test_the_dashboard_and_the_alert_name_the_client(runs, name):
         query = query.replace("$job", "kafka").replace("$__rate_interval", "5s")
         return runs[name].prometheus.over(query, runs[name].usage.period)
 
-    panels = json.loads(text_of("dashboard", name))["panels"]
+    panels = json.loads(monitoring_file("dashboard", name))["panels"]
     for target in (each for panel in panels for each in panel.get("targets", ()) if each["range"]):
         found = [labels for labels, steps in over(target["expr"]) if any(value > 0 for value in steps.values())]
         legend = target["legendFormat"]
         legends = [re.sub(r"{{(\w+)}}", lambda match, each=each: each.get(match[1], ""), legend) for each in found]
         assert any("CC-1" in each if "client" in legend else each.strip() for each in legends), target
-    throttled = yaml.safe_load(text_of("alerts", name))["groups"][0]["rules"][0]["expr"]
+    throttled = yaml.safe_load(monitoring_file("alerts", name))["groups"][0]["rules"][0]["expr"]
     assert any({"CC-1", "Produce"} <= set(labels.values()) for labels, _ in over(throttled))

@@ -20,7 +20,7 @@ from kafka_tenancy.scaffold.merging import CONFLICT
 from kafka_tenancy.scaffold.repository import Repository
 from kafka_tenancy.scaffold.upgrade import upgraded
 from kafka_tenancy.scaffold.workflows import GITLAB_FILE, SAMPLE_ENVIRONMENTS, Host, Pipeline
-from kafka_tenancy.scaffold.writing import text_of, write
+from kafka_tenancy.scaffold.writing import existing_text, write
 
 _NEXT_STEPS = """Created project {project} with two tenants. To try it on a local cluster:
 
@@ -76,7 +76,7 @@ def init(
     if upgrade:
         _upgrade(repository, ci, _environments(envs, read_files(folder, "environments", {}, [])))
         return
-    others = text_of(repository.root / GITLAB_FILE) if ci == "gitlab" else ""
+    others = existing_text(repository.root / GITLAB_FILE) if ci == "gitlab" else ""
     pipeline = Pipeline(
         ci=ci or "github",
         folder=repository.folder,

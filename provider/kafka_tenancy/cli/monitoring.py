@@ -7,7 +7,7 @@ from kafka_tenancy.catalog.loader import load_catalog
 from kafka_tenancy.cli.offline import offline_plan
 from kafka_tenancy.cli.options import Directory
 from kafka_tenancy.costs.metrics.names import Exporter
-from kafka_tenancy.costs.monitoring import FILES, Part, text_of
+from kafka_tenancy.costs.monitoring import FILES, Part, monitoring_file
 from kafka_tenancy.costs.monitoring.reservation_rules import reservation_rules
 from kafka_tenancy.errors import TenancyError, UsageError
 
@@ -52,11 +52,11 @@ def monitoring(
     if not output:
         if not part:
             raise UsageError(f"Name one of {', '.join(parts)}, or pass --output FOLDER for all of them.")
-        print(text_of(part, names), end="")
+        print(monitoring_file(part, names), end="")
         return
     if part and output.suffix:
         raise UsageError(f"--output names a folder. For one file, run: kafka-tenancy monitoring {part} > {output}")
-    files = {output / FILES[each]: text_of(each, names).encode() for each in ([part] if part else parts)}
+    files = {output / FILES[each]: monitoring_file(each, names).encode() for each in ([part] if part else parts)}
     try:
         if edited := [str(path) for path, content in files.items() if path.exists() and path.read_bytes() != content]:
             raise TenancyError(f"This would replace {', '.join(edited)}. Move that away, or choose another folder.")

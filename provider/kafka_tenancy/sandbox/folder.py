@@ -9,7 +9,7 @@ from kafka_tenancy.sandbox.state import STATE_FILE, SandboxState
 
 
 @dataclass(frozen=True)
-class Folder:
+class SandboxFolder:
     root: Path
 
     @property

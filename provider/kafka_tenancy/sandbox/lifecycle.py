@@ -16,7 +16,7 @@ from kafka_tenancy.sandbox import brokers as broker_setup
 from kafka_tenancy.sandbox import connect, tools
 from kafka_tenancy.sandbox.brokers import ADMIN, LISTENERS, MECHANISMS
 from kafka_tenancy.sandbox.connect import ConnectWorker
-from kafka_tenancy.sandbox.folder import Folder
+from kafka_tenancy.sandbox.folder import SandboxFolder
 from kafka_tenancy.sandbox.jars import Distribution
 from kafka_tenancy.sandbox.jvm import java_command, write_properties
 from kafka_tenancy.sandbox.ports import LOOPBACK, free_ports
@@ -50,7 +50,7 @@ class Sandbox:
     ) -> None:
         if brokers not in (1, 3):
             raise TenancyError(f"A sandbox cannot have {brokers} brokers. Choose 1 or 3.")
-        self.folder = Folder(folder.absolute())
+        self.folder = SandboxFolder(folder.absolute())
         self._size = brokers
         self._version = kafka_version
         self._listeners = {**LISTENERS, **(listeners or {})}

@@ -10,7 +10,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import msgspec
 
-from kafka_tenancy.costs.monitoring import FILES, text_of
+from kafka_tenancy.costs.monitoring import FILES, monitoring_file
 from kafka_tenancy.sandbox import maven, tools
 from kafka_tenancy.sandbox.cache import cached
 from kafka_tenancy.sandbox.ports import LOOPBACK
@@ -81,7 +81,7 @@ class Monitoring(msgspec.Struct, kw_only=True):
         folder = Path(self.folder)
         folder.mkdir()
         for part in ("exporter", "alerts"):
-            (folder / FILES[part]).write_text(text_of(part), encoding="utf-8")
+            (folder / FILES[part]).write_text(monitoring_file(part), encoding="utf-8")
         brokers = [{"targets": [f"{LOOPBACK}:{port}"]} for port in self.exporter_ports.values()]
         settings = {
             "global": {"scrape_interval": SCRAPE_INTERVAL, "evaluation_interval": "5s"},

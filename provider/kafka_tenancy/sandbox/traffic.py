@@ -54,26 +54,26 @@ class TrafficClient:
 class ClientRefusedError(TenancyError):
     """Kafka, or the way to it, turned a client away."""
 
-    def __init__(self, flow: TrafficClient, error: KafkaError) -> None:
+    def __init__(self, client: TrafficClient, error: KafkaError) -> None:
         super().__init__(
-            f"{flow.settings.get('sasl.username', 'A client')} cannot {flow.direction} on '{flow.topic}': "
+            f"{client.settings.get('sasl.username', 'A client')} cannot {client.direction} on '{client.topic}': "
             f"{error.name()} ({error.str()}). Check its login, its ACLs and that the topic exists."
         )
         self.reason: str = error.name()
 
 
-def measure(flows: Sequence[TrafficClient]) -> list[float]:
-    """Run all flows at once for 21 s, and return the bytes per second at which each settled.
+def measure(clients: Sequence[TrafficClient]) -> list[float]:
+    """Run all clients at once for 21 s, and return the bytes per second at which each settled.
 
     A client that is refused ends the run with an error that has Kafka's name for the refusal.
     """
     opens = time.monotonic() + WARM_UP_SECONDS
     cancelled = Event()
 
-    def rate(flow: TrafficClient) -> float:
+    def rate(client: TrafficClient) -> float:
         total = 0
         try:
-            with closing(_transfers(flow)) as transfers:
+            with closing(_transfers(client)) as transfers:
                 for size in transfers:
                     elapsed = time.monotonic() - opens
                     if elapsed >= WINDOW_SECONDS or cancelled.is_set():
@@ -84,9 +84,9 @@ def measure(flows: Sequence[TrafficClient]) -> list[float]:
             raise
         return total / WINDOW_SECONDS
 
-    with working("Measuring real clients"), ThreadPoolExecutor(len(flows)) as pool:
+    with working("Measuring real clients"), ThreadPoolExecutor(len(clients)) as pool:
         try:
-            return list(pool.map(rate, flows))
+            return list(pool.map(rate, clients))
         finally:
             cancelled.set()  # On Ctrl-C, the pool would otherwise wait for the whole run.
 
@@ -98,38 +98,38 @@ def fill(topic: str, settings: Mapping[str, str], size: int = 20_000_000) -> Non
             size -= next(transfers)
 
 
-def refusal(flow: TrafficClient) -> str | None:
+def refusal(client: TrafficClient) -> str | None:
     """Kafka's name for why the client cannot move one record, or None if it can. A consumer needs one to read."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     try:
-        with closing(_transfers(flow)) as transfers:
+        with closing(_transfers(client)) as transfers:
             while not next(transfers):
                 if time.monotonic() > deadline:
-                    raise TenancyError(f"No record moved on '{flow.topic}' in {PATIENCE_SECONDS} s. Is it empty?")
+                    raise TenancyError(f"No record moved on '{client.topic}' in {PATIENCE_SECONDS} s. Is it empty?")
     except ClientRefusedError as error:
         return error.reason
     return None
 
 
-def _transfers(flow: TrafficClient) -> Generator[int, None, None]:
+def _transfers(client: TrafficClient) -> Generator[int, None, None]:
     """Move records without end, yielding the bytes done since last time, several times a second."""
     try:
-        yield from _produce(flow) if flow.direction == "produce" else _consume(flow)
+        yield from _produce(client) if client.direction == "produce" else _consume(client)
     except KafkaException as exception:
-        raise ClientRefusedError(flow, exception.args[0]) from None
+        raise ClientRefusedError(client, exception.args[0]) from None
 
 
-def _produce(flow: TrafficClient) -> Generator[int, None, None]:
+def _produce(client: TrafficClient) -> Generator[int, None, None]:
     reports: list[KafkaError | None] = []
-    settings = {key: value for key, value in flow.settings.items() if key != "transactional.id"}
+    settings = {key: value for key, value in client.settings.items() if key != "transactional.id"}
     producer = Producer({**settings, **SETTINGS, **PRODUCER_SETTINGS})
     # Random, and unlike its neighbours, so that compression cannot shrink what Kafka counts.
     records = itertools.cycle([os.urandom(RECORD_BYTES) for _ in range(64)])
     try:
-        _partitions(producer, flow.topic)
+        _partitions(producer, client.topic)
         while True:
             try:
-                producer.produce(flow.topic, next(records), on_delivery=lambda error, _: reports.append(error))
+                producer.produce(client.topic, next(records), on_delivery=lambda error, _: reports.append(error))
                 producer.poll(0)
             except BufferError:
                 producer.poll(0.05)
@@ -142,17 +142,17 @@ def _produce(flow: TrafficClient) -> Generator[int, None, None]:
         producer.close()
 
 
-def _consume(flow: TrafficClient) -> Generator[int, None, None]:
+def _consume(client: TrafficClient) -> Generator[int, None, None]:
     # Whole batches: a broker counts the part of one that fills up a fetch, and the client throws that part away.
-    fetch = BATCH_BYTES * max(1, round(flow.quota / 10 / BATCH_BYTES))
+    fetch = BATCH_BYTES * max(1, round(client.quota / 10 / BATCH_BYTES))
     sizes = {"max.partition.fetch.bytes": fetch, "fetch.max.bytes": max(fetch, REQUEST_BYTES)}
-    settings = {"group.id": "traffic", **flow.settings, **SETTINGS, **CONSUMER_SETTINGS, **sizes}
+    settings = {"group.id": "traffic", **client.settings, **SETTINGS, **CONSUMER_SETTINGS, **sizes}
     with closing(Consumer(settings)) as consumer:
-        starts = [TopicPartition(flow.topic, each, OFFSET_BEGINNING) for each in _partitions(consumer, flow.topic)]
+        starts = [TopicPartition(client.topic, each, OFFSET_BEGINNING) for each in _partitions(consumer, client.topic)]
         consumer.assign(starts)
         while True:
             message = consumer.poll(0.1)
-            yield 0 if message is None else _take(consumer, flow.topic, message)
+            yield 0 if message is None else _take(consumer, client.topic, message)
 
 
 def _take(consumer: Consumer, topic: str, message: Message) -> int:
@@ -167,8 +167,8 @@ def _take(consumer: Consumer, topic: str, message: Message) -> int:
     return 0
 
 
-def _partitions(client: Producer | Consumer, topic: str) -> list[int]:
-    metadata = client.list_topics(topic, timeout=WARM_UP_SECONDS).topics[topic]
+def _partitions(handle: Producer | Consumer, topic: str) -> list[int]:
+    metadata = handle.list_topics(topic, timeout=WARM_UP_SECONDS).topics[topic]
     if metadata.error:
         raise KafkaException(metadata.error)
     return list(metadata.partitions)

@@ -31,7 +31,7 @@ def with_project(text: str, pipeline: Pipeline, reviewers: str | None) -> str:
 
 
 def checked_owners(owners: str) -> str:
-    """One or more, as a line of the file has them."""
+    """One or more owners, separated as in a line of CODEOWNERS."""
     words = owners.replace(",", " ").split()
     if not (words and all(map(_OWNER.fullmatch, words))):
         raise UsageError(f"{owners!r} cannot be a code owner. Give @user, @org/team or an email address.")

@@ -10,7 +10,7 @@ from kafka_tenancy.scaffold.codeowners import codeowners_file, with_project
 from kafka_tenancy.scaffold.files import project_name, scaffold_files
 from kafka_tenancy.scaffold.installation import OWN_FOLDER, installed_extras, pinned
 from kafka_tenancy.scaffold.workflows import GITLAB_FILE, Pipeline
-from kafka_tenancy.scaffold.writing import Changes, refuse_obstacles, text_of
+from kafka_tenancy.scaffold.writing import FileChanges, existing_text, refuse_obstacles
 
 RECORD = f"{OWN_FOLDER}/workflows.json"
 
@@ -20,7 +20,7 @@ class WrittenWorkflows(msgspec.Struct):
 
     pipeline: Pipeline
     originals: dict[str, list[str]]
-    """The lines of each, by template."""
+    """Each workflow's lines, by its template's name."""
 
 
 def record_of(pipeline: Pipeline) -> str:
@@ -28,22 +28,22 @@ def record_of(pipeline: Pipeline) -> str:
     return msgspec.json.format(msgspec.json.encode(written)).decode() + "\n"
 
 
-def gitlab_trigger(root: Path, pipeline: Pipeline) -> Changes:
-    """GitLab reads only the root's file."""
+def gitlab_trigger(root: Path, pipeline: Pipeline) -> FileChanges:
+    """The root's .gitlab-ci.yml with a job that starts this project's jobs, since GitLab reads no other."""
     if pipeline.ci != "gitlab" or pipeline.path_of("gitlab/jobs.yml") == GITLAB_FILE:
         return {}
-    return {root / GITLAB_FILE: pipeline.with_trigger(text_of(root / GITLAB_FILE))}
+    return {root / GITLAB_FILE: pipeline.with_trigger(existing_text(root / GITLAB_FILE))}
 
 
-def new_project(root: Path, pipeline: Pipeline, service: Service, reviewers: str | None) -> Changes:
+def new_project(root: Path, pipeline: Pipeline, service: Service, reviewers: str | None) -> FileChanges:
     """Only CODEOWNERS and the root's .gitlab-ci.yml may exist already, and they only gain lines."""
     folder = root / pipeline.folder
     requirement, wheel = pinned("", installed_extras() | ({"msk"} if service.is_msk else set()))
     texts = scaffold_files(project_name(folder.name), secrets.token_hex(8), requirement, service, pipeline)
-    created: Changes = {root / name: text for name, text in texts.items()}
+    created: FileChanges = {root / name: text for name, text in texts.items()}
     created |= {folder / name: content for name, content in wheel.items()}
     created[folder / RECORD] = record_of(pipeline)
     owners = codeowners_file(root, pipeline.ci)
-    extended = gitlab_trigger(root, pipeline) | {owners: with_project(text_of(owners), pipeline, reviewers)}
+    extended = gitlab_trigger(root, pipeline) | {owners: with_project(existing_text(owners), pipeline, reviewers)}
     refuse_obstacles([*created, *(path for path in extended if not path.is_file())])
     return created | extended

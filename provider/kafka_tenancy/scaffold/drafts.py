@@ -12,7 +12,7 @@ from kafka_tenancy.text.documents import yaml_text
 
 
 def _bare(text: str) -> object:
-    """Only what is written back letter for letter is typed here."""
+    """A value as a number, a boolean or null only if YAML writes it back letter for letter. Otherwise it is text."""
     return (
         int(text)
         if re.fullmatch(r"0|[1-9][0-9]{0,17}", text)

@@ -25,7 +25,7 @@ _PROBE_SECONDS = 20
 
 
 def installed_extras() -> set[str]:
-    """An installer does not record which were asked for, so these are the ones whose packages are all here."""
+    """The extras whose packages are all here, since an installer does not record which were asked for."""
     return {
         extra
         for extra, requirements in dependencies().items()
@@ -65,7 +65,7 @@ def public_git_url(direct_url: str | None) -> str | None:
 
 
 def _is_public(url: str) -> bool:
-    """Asks as a runner would, with none of this user's logins."""
+    """Whether git can read the repo as a runner would, with none of this user's logins."""
     kept = {key: value for key, value in os.environ.items() if re.search("^PATH$|_proxy$|SSL|SYSTEMROOT", key, re.I)}
     with tempfile.TemporaryDirectory() as home:
         variables = kept | {"HOME": home, "GIT_CONFIG_NOSYSTEM": "1", "GIT_TERMINAL_PROMPT": "0"}

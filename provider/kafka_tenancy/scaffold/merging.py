@@ -13,8 +13,8 @@ class _Edit(NamedTuple):
     is_yours: bool
 
 
-def merged(original: str, yours: str, new: str) -> str:
-    """Where both changed the same lines, it has both, between git's conflict markers."""
+def three_way_merge(original: str, yours: str, new: str) -> str:
+    """The text with both sides' changes. Lines that both changed stand twice, between git's conflict markers."""
     base = _lines(original)
     edits = sorted([*_edits(base, yours, is_yours=True), *_edits(base, new, is_yours=False)])
     result: list[str] = []

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from kafka_tenancy.errors import UsageError
 
 PLAIN_PATH = re.compile(r"[\w.][\w./-]*", re.ASCII)
-"""Means the same in YAML, a shell, a path filter and CODEOWNERS."""
+"""A path that means the same in YAML, a shell, a path filter and CODEOWNERS."""
 
 
 class Repository(NamedTuple):
@@ -44,7 +44,7 @@ class Repository(NamedTuple):
 
 
 def _git(root: Path, *arguments: str) -> str:
-    """Empty if git has no answer."""
+    """The command's output. It is empty if git is missing or has no answer."""
     if not shutil.which("git"):
         return ""
     return subprocess.run(["git", "-C", root, *arguments], capture_output=True, text=True).stdout.strip()

@@ -9,7 +9,7 @@ from kafka_tenancy.scaffold.codeowners import codeowners_file, with_unit
 from kafka_tenancy.scaffold.drafts import file_text, parameters_of
 from kafka_tenancy.scaffold.repository import Repository
 from kafka_tenancy.scaffold.upgrade import written_in
-from kafka_tenancy.scaffold.writing import text_of
+from kafka_tenancy.scaffold.writing import existing_text
 
 # Git keeps no empty folder.
 _README = """\
@@ -48,4 +48,4 @@ def unit_codeowners(folder: Path, name: str, owner: str) -> dict[str, str]:
     repository, written = Repository.around(folder), written_in(folder)
     path = codeowners_file(repository.root, written.pipeline.ci if written else "github")
     within = f"{repository.folder}/" if repository.folder else ""
-    return {os.path.relpath(path, folder.resolve()): with_unit(text_of(path), name, owner, within)}
+    return {os.path.relpath(path, folder.resolve()): with_unit(existing_text(path), name, owner, within)}

@@ -16,7 +16,7 @@ def _like(folder: Path, sibling: str) -> list[str]:
 
 
 def create_unit_stacks(folder: Path, unit: str, environments: Iterable[str], existing: list[str]) -> Iterator[str]:
-    """Those that are missing. Yields what it did, and what is left to do."""
+    """Create the unit's missing stacks. Yields lines that say what was done, and what the user has left to do."""
     scopes = {Scope.of_stack(name): name for name in existing}
     for environment in environments:
         stack = f"{environment}.{unit}"

@@ -14,10 +14,10 @@ from kafka_tenancy.scaffold.codeowners import codeowners_file, moved_to_root
 from kafka_tenancy.scaffold.creation import RECORD, WrittenWorkflows, gitlab_trigger, record_of
 from kafka_tenancy.scaffold.files import schema_files
 from kafka_tenancy.scaffold.installation import OWN_FOLDER, installed_extras, pinned
-from kafka_tenancy.scaffold.merging import CONFLICT, merged
+from kafka_tenancy.scaffold.merging import CONFLICT, three_way_merge
 from kafka_tenancy.scaffold.repository import Repository
 from kafka_tenancy.scaffold.workflows import GITLAB_FILE, Host, Pipeline
-from kafka_tenancy.scaffold.writing import Changes, refuse_obstacles, text_of
+from kafka_tenancy.scaffold.writing import FileChanges, existing_text, refuse_obstacles
 
 _IGNORED = (
     ".stacks-cache.json",
@@ -30,7 +30,7 @@ _IGNORED = (
 _TOOLCHAIN = "runtime:\n  name: python\n  options:\n    toolchain: pip"
 
 
-def upgraded(repository: Repository, ci: Host | None, environments: Sequence[str]) -> Changes:
+def upgraded(repository: Repository, ci: Host | None, environments: Sequence[str]) -> FileChanges:
     root, folder = repository.root, repository.root / repository.folder
     before = written_in(folder) or _unrecorded(folder, repository.default_branch())
     if before.pipeline.folder not in ("", repository.folder):
@@ -46,25 +46,27 @@ def upgraded(repository: Repository, ci: Host | None, environments: Sequence[str
         environments=tuple(environments) or before.pipeline.environments,
         beside_others=before.pipeline.beside_others if ci == before.pipeline.ci else (root / GITLAB_FILE).exists(),
     )
-    requirement, wheel = pinned(text_of(folder / "requirements.txt"), {*installed_extras(), *_needed_extras(folder)})
-    changes: Changes = dict.fromkeys(folder.glob(f"{OWN_FOLDER}/kafka_tenancy-*.whl"))
+    requirement, wheel = pinned(
+        existing_text(folder / "requirements.txt"), {*installed_extras(), *_needed_extras(folder)}
+    )
+    changes: FileChanges = dict.fromkeys(folder.glob(f"{OWN_FOLDER}/kafka_tenancy-*.whl"))
     changes |= {folder / name: content for name, content in wheel.items()}
     changes |= {folder / name: text for name, text in schema_files().items()}
     changes[folder / "requirements.txt"] = requirement
-    if project := text_of(folder / "Pulumi.yaml"):
+    if project := existing_text(folder / "Pulumi.yaml"):
         changes[folder / "Pulumi.yaml"] = re.sub(r"^runtime: *python *$", _TOOLCHAIN, project, flags=re.M)
-    ignored = text_of(folder / ".gitignore").splitlines()
+    ignored = existing_text(folder / ".gitignore").splitlines()
     changes[folder / ".gitignore"] = "\n".join([*ignored, *(line for line in _IGNORED if line not in ignored), ""])
     if (ci, pipeline.folder) != (before.pipeline.ci, before.pipeline.folder):
         changes |= gitlab_trigger(root, pipeline)
-    if pipeline.folder and (text := text_of(unread := codeowners_file(folder, before.pipeline.ci))):
+    if pipeline.folder and (text := existing_text(unread := codeowners_file(folder, before.pipeline.ci))):
         owners = codeowners_file(root, ci)
-        changes |= {owners: moved_to_root(text_of(owners), text, pipeline.within), unread: None}
+        changes |= {owners: moved_to_root(existing_text(owners), text, pipeline.within), unread: None}
     return changes | _workflows(root, before, pipeline) | {folder / RECORD: record_of(pipeline)}
 
 
 def written_in(folder: Path) -> WrittenWorkflows | None:
-    text = text_of(folder / RECORD)
+    text = existing_text(folder / RECORD)
     try:
         return msgspec.json.decode(text, type=WrittenWorkflows) if text else None
     except msgspec.DecodeError as error:
@@ -72,8 +74,8 @@ def written_in(folder: Path) -> WrittenWorkflows | None:
 
 
 def _unrecorded(folder: Path, branch: str) -> WrittenWorkflows:
-    """Earlier versions kept no record. Their users edited the branch and the environments in place."""
-    deploy, settings = text_of(folder / ".github/workflows/deploy.yml"), {"branch": branch}
+    """The workflows as a version without a record wrote them, with the user's branch and environments."""
+    deploy, settings = existing_text(folder / ".github/workflows/deploy.yml"), {"branch": branch}
     # The later commit's folder has only the files that it changed.
     commits = ["3ec1bbe", "22d1843"] if ".stacks-to-apply" in deploy else ["3ec1bbe"]
     earlier = files("kafka_tenancy.scaffold").joinpath("earlier_workflows")
@@ -95,21 +97,25 @@ def _unrecorded(folder: Path, branch: str) -> WrittenWorkflows:
     return WrittenWorkflows(pipeline, {template: text.splitlines() for template, text in texts.items()})
 
 
-def _workflows(root: Path, before: WrittenWorkflows, pipeline: Pipeline) -> Changes:
-    """One that the user deleted stays deleted. Those of a project that is now in a subfolder move to the root."""
-    changes: Changes = {}
+def _workflows(root: Path, before: WrittenWorkflows, pipeline: Pipeline) -> FileChanges:
+    """Each workflow, merged with the user's edits. A deleted one stays deleted, and a subfolder's move to the root."""
+    changes: FileChanges = {}
     for template, new in pipeline.texts().items():
         path = root / pipeline.path_of(template)
         has_moved = pipeline.folder and not before.pipeline.folder
         source = root / pipeline.folder / before.pipeline.path_of(template) if has_moved else path
         if template not in before.originals:
             changes[path] = new
-        elif yours := text_of(source):
+        elif yours := existing_text(source):
             if CONFLICT in yours:
                 raise TenancyError(f"{source} still has the conflict markers of an upgrade. Settle them first.")
-            changes[path] = merged("\n".join([*before.originals[template], ""]), yours, new)
+            changes[path] = three_way_merge("\n".join([*before.originals[template], ""]), yours, new)
             changes.setdefault(source, None)
-        if path in changes and (template not in before.originals or source != path) and text_of(path) != changes[path]:
+        if (
+            path in changes
+            and (template not in before.originals or source != path)
+            and existing_text(path) != changes[path]
+        ):
             refuse_obstacles([path])
     if root / pipeline.path_of("github/deploy.yml") not in changes and "github/merge.yml" not in before.originals:
         changes.pop(root / pipeline.path_of("github/merge.yml"), None)
@@ -117,7 +123,7 @@ def _workflows(root: Path, before: WrittenWorkflows, pipeline: Pipeline) -> Chan
 
 
 def _needed_extras(folder: Path) -> Iterator[str]:
-    """From the files as they are, since a catalog of another version may not load."""
+    """The extras that the environments use. It reads bare YAML, since another version's catalog may not load."""
     for document in read_files(folder, "environments", {}, []).values():
         data = document.data if document else None
         match data:

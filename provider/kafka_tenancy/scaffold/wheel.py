@@ -13,7 +13,7 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def dependencies() -> dict[str, list[str]]:
-    """By extra, and under "" those that are always needed."""
+    """Our requirements by extra. Those under "" are always needed."""
     source = _PACKAGE.parents[1] / "pyproject.toml"
     # An editable install's record is as old as the install, and its code is not.
     if _PACKAGE.parent.name == "provider" and source.is_file():
@@ -28,7 +28,7 @@ def dependencies() -> dict[str, list[str]]:
 
 
 def build_wheel() -> tuple[str, bytes]:
-    """Its name and content. The same code gives the same wheel, and other code another version, which pip notices."""
+    """The wheel's name and content. Its version has a digest of the code, so pip notices any change."""
     installed, files = distribution(DISTRIBUTION), _package_files()
     fields = [f"Requires-Python: {installed.metadata['Requires-Python']}"]
     for extra, requirements in dependencies().items():

@@ -40,7 +40,7 @@ class Pipeline(msgspec.Struct, frozen=True, kw_only=True):
         return re.sub(r"[./]+", "-", self.within).lstrip("-")
 
     def path_of(self, template: str) -> str:
-        """From the root of the repo."""
+        """Where a template's workflow goes, from the root of the repo."""
         if template == "gitlab/jobs.yml":
             return ".gitlab/kafka-tenancy.yml" if self.beside_others and not self.folder else self.within + GITLAB_FILE
         if template == "github/setup.yml":
@@ -48,7 +48,7 @@ class Pipeline(msgspec.Struct, frozen=True, kw_only=True):
         return f".github/workflows/{self.prefix}{template.removeprefix('github/')}"
 
     def texts(self) -> dict[str, str]:
-        """By template."""
+        """Each workflow's text, by its template's name."""
         names = (name for name in _templates().list_templates() if name.startswith(f"{self.ci}/"))
         return {name: self._render(name) for name in names if name != "gitlab/trigger.yml"}
 
@@ -98,7 +98,7 @@ def _templates() -> Environment:
 
 
 def _top_level(text: str) -> dict[str, yaml.Node]:
-    """Nodes, since GitLab has tags of its own. The last document, since one for inputs may come first."""
+    """The last document's keys, since one for inputs may come first. As nodes, since GitLab has its own tags."""
     try:
         last = [None, *yaml.compose_all(text, yaml.SafeLoader)][-1]
     except yaml.YAMLError as error:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from kafka_tenancy.errors import TenancyError
 
-Changes = dict[Path, str | bytes | None]
+FileChanges = dict[Path, str | bytes | None]
 """Each file's new content. None deletes it."""
 
 
-def text_of(path: Path) -> str:
-    """Empty if there is no such file."""
+def existing_text(path: Path) -> str:
+    """The file's text, which is empty if there is no such file."""
     try:
         return path.read_text(encoding="utf-8-sig") if path.is_file() else ""
     except (OSError, UnicodeDecodeError) as error:

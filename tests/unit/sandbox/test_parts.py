@@ -9,7 +9,7 @@ import pytest
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.sandbox import Sandbox, tools
 from kafka_tenancy.sandbox.cache import cached
-from kafka_tenancy.sandbox.folder import Folder
+from kafka_tenancy.sandbox.folder import SandboxFolder
 from kafka_tenancy.sandbox.jars import DEFAULT_VERSION, Distribution
 from kafka_tenancy.sandbox.processes import Server
 from kafka_tenancy.sandbox.state import SandboxState
@@ -114,5 +114,5 @@ def test_process_that_took_over_a_pid_is_left_alone(tmp_path):
 def test_folder_with_other_files_is_not_cleared(tmp_path):
     (tmp_path / "data").mkdir()
     with pytest.raises(TenancyError, match="Choose an empty folder"):
-        Folder(tmp_path).prepare(SandboxState(distribution=Distribution(DEFAULT_VERSION), ports={}))
+        SandboxFolder(tmp_path).prepare(SandboxState(distribution=Distribution(DEFAULT_VERSION), ports={}))
     assert [file.name for file in tmp_path.iterdir()] == ["data"]

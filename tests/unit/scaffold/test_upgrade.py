@@ -12,7 +12,7 @@ from hypothesis import given, seed
 from hypothesis import strategies as st
 
 from kafka_tenancy.cli.main import main
-from kafka_tenancy.scaffold.merging import CONFLICT, merged
+from kafka_tenancy.scaffold.merging import CONFLICT, three_way_merge
 from kafka_tenancy.scaffold.workflows import Pipeline
 from support.earlier_release import BEFORE_CONFINEMENT, package_at
 from support.git import git
@@ -151,6 +151,6 @@ TEXTS = st.lists(st.sampled_from("abcdef"), max_size=8).map(lambda lines: "".joi
 @seed(1)
 @given(TEXTS, TEXTS, TEXTS)
 def test_a_merge_loses_no_new_line_of_either_side(original, yours, new):
-    assert merged(original, original, new) == new
-    assert merged(original, yours, original) == merged(original, yours, yours) == yours
-    assert {*yours.split(), *new.split()} - {*original.split()} <= {*merged(original, yours, new).split()}
+    assert three_way_merge(original, original, new) == new
+    assert three_way_merge(original, yours, original) == three_way_merge(original, yours, yours) == yours
+    assert {*yours.split(), *new.split()} - {*original.split()} <= {*three_way_merge(original, yours, new).split()}

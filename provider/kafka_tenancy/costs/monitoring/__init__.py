@@ -15,7 +15,7 @@ FILES: dict[Part, str] = {
 }
 
 
-def text_of(part: Part, exporter: Exporter = "own") -> str:
+def monitoring_file(part: Part, exporter: Exporter = "own") -> str:
     names = NAMES[exporter]
     if part == "dashboard":
         from kafka_tenancy.costs.monitoring.dashboard import dashboard_json

@@ -8,7 +8,7 @@ _MB = 1_000_000
 _TOLERANCE = 0.2
 
 
-class Rate(msgspec.Struct, frozen=True):
+class ClientRate(msgspec.Struct, frozen=True):
     """One client's declared and achieved rate, in bytes per second."""
 
     client: str
@@ -18,7 +18,7 @@ class Rate(msgspec.Struct, frozen=True):
     achieved: float
 
 
-class Read(msgspec.Struct, frozen=True):
+class ReadAttempt(msgspec.Struct, frozen=True):
     application: str
     topic: str
     refusal: str | None
@@ -33,8 +33,8 @@ class ConnectTask(msgspec.Struct, frozen=True):
 
 class DemoOutcome(msgspec.Struct, frozen=True):
     kafka_version: str
-    rates: list[Rate]
-    reads: list[Read]
+    rates: list[ClientRate]
+    reads: list[ReadAttempt]
     connect: ConnectTask
 
 
@@ -61,16 +61,16 @@ def outcome_text(outcome: DemoOutcome) -> str:
     return "\n".join(lines)
 
 
-def _rate_line(rate: Rate) -> str:
+def _rate_line(rate: ClientRate) -> str:
     figures = f"{rate.declared / _MB:>5.1f} MB/s{rate.achieved / _MB:>6.1f} MB/s"
     return f"  {rate.client:<12}{rate.client_id:<14}{rate.direction:<10}{figures}"
 
 
-def _caveat(rates: list[Rate]) -> list[str]:
+def _caveat(rates: list[ClientRate]) -> list[str]:
     if all(rate.achieved >= rate.declared * (1 - _TOLERANCE) for rate in rates):
         return []
     return ["  A quota is a ceiling. Some clients stayed well below theirs, as they do on a busy machine."]
 
 
-def _verdict(read: Read) -> str:
+def _verdict(read: ReadAttempt) -> str:
     return f"denied ({read.refusal})" if read.refusal else "allowed"

@@ -15,14 +15,14 @@ from kafka_tenancy.costs.report import Page
 from kafka_tenancy.costs.report.overview import overview_of
 from kafka_tenancy.costs.usage import MeasuredRate, Period, SlowClient, Traffic, Usage
 from kafka_tenancy.plan.desired import Plan
-from kafka_tenancy.sandbox.demo.outcome import Rate
+from kafka_tenancy.sandbox.demo.outcome import ClientRate
 from kafka_tenancy.sandbox.demo.project import CATALOG, STACK
 from kafka_tenancy.sandbox.traffic import WINDOW_SECONDS
 
 _EXAMPLE = Path(__file__).with_name("example")
 
 
-def _usage(plan: Plan, rates: list[Rate], now: datetime.datetime) -> Usage:
+def _usage(plan: Plan, rates: list[ClientRate], now: datetime.datetime) -> Usage:
     """The demo's rates as measured use. Each has one reading, which is thus its mean and its peak."""
     readings: dict[str, dict[str, MeasuredRate]] = defaultdict(dict)
     for rate in rates:
@@ -40,7 +40,7 @@ def _usage(plan: Plan, rates: list[Rate], now: datetime.datetime) -> Usage:
     )
 
 
-def demo_page(rates: list[Rate]) -> Page:
+def demo_page(rates: list[ClientRate]) -> Page:
     now = datetime.datetime.now(datetime.UTC)
     catalog = load_catalog(CATALOG, drafts={"environments/prod.yaml": (_EXAMPLE / "prod.yaml").read_bytes()})
     plans = {name: Plan(catalog, environment) for name, environment in catalog.environments.items()}

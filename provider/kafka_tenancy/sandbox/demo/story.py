@@ -17,7 +17,7 @@ from kafka_tenancy.model.quotas import CONSUME, PRODUCE
 from kafka_tenancy.sandbox import Sandbox, groups, tools
 from kafka_tenancy.sandbox.brokers import RACKS
 from kafka_tenancy.sandbox.demo import project
-from kafka_tenancy.sandbox.demo.outcome import ConnectTask, DemoOutcome, Rate, Read
+from kafka_tenancy.sandbox.demo.outcome import ClientRate, ConnectTask, DemoOutcome, ReadAttempt
 from kafka_tenancy.sandbox.jars import Distribution
 from kafka_tenancy.sandbox.jvm import write_properties
 from kafka_tenancy.sandbox.processes import terminable
@@ -50,7 +50,7 @@ def run_demo() -> DemoOutcome:
         applications = {name: both["librdkafka"] for name, both in outputs["applications"].items()}
         rates = _measure_rates(sandbox, applications)
         reads = [
-            Read(name, ORDERS, refusal(TrafficClient("consume", ORDERS, applications[name])))
+            ReadAttempt(name, ORDERS, refusal(TrafficClient("consume", ORDERS, applications[name])))
             for name in ("team-b/scoring", "team-c/tracker")
         ]
         return DemoOutcome(sandbox.kafka_version, rates, reads, _run_sink(sandbox, outputs["connect"][WORKER], folder))
@@ -68,7 +68,7 @@ def _scratch_folder() -> Iterator[Path]:
     shutil.rmtree(folder)
 
 
-def _measure_rates(sandbox: Sandbox, applications: dict[str, Settings]) -> list[Rate]:
+def _measure_rates(sandbox: Sandbox, applications: dict[str, Settings]) -> list[ClientRate]:
     catalog = load_catalog(project.CATALOG)
     limits = {name: tenant.quota.by_key for name, tenant in catalog.tenants(project.STACK).items()}
     limits[UNLABELLED] = catalog.environment(project.STACK).slow_lane.enforced
@@ -79,10 +79,10 @@ def _measure_rates(sandbox: Sandbox, applications: dict[str, Settings]) -> list[
         settings = applications[application] | ({"client.id": LIBRDKAFKA_CLIENT_ID} if name == UNLABELLED else {})
         for direction, topic in topics.items():
             rows.append((name, TrafficClient(direction, topic, settings, limits[name][QUOTA_KEYS[direction]])))
-    achieved = measure([flow for _, flow in rows])
+    achieved = measure([client for _, client in rows])
     return [
-        Rate(name, flow.settings["client.id"], flow.direction, flow.quota, round(rate))
-        for (name, flow), rate in zip(rows, achieved, strict=True)
+        ClientRate(name, client.settings["client.id"], client.direction, client.quota, round(rate))
+        for (name, client), rate in zip(rows, achieved, strict=True)
     ]
 
 

@@ -207,12 +207,13 @@ class TestUnderAPolicy:
         config = {key: value for key, value in best.items() if not key.startswith(tuple(lacks.split()))}
         assert kafka.admin.topics()[LEDGER] == Topic(1, 3, config)
 
-    def test_a_service_of_one_replica_asks_for_one_in_sync(self, under):
+    def test_automq_is_asked_for_one_replica_and_left_to_set_its_own_minimum(self, under):
         kafka = under({"replicas": "1"})
         with Session(replace(connection_to(kafka), service="automq")) as session:
             ledger_topic.ensure(session)
 
-        assert kafka.admin.topics()[LEDGER] == Topic(1, 1, BEST | {"min.insync.replicas": "1"})
+        config = {key: value for key, value in BEST.items() if key != "min.insync.replicas"}
+        assert kafka.admin.topics()[LEDGER] == Topic(1, 1, config)
 
     def test_a_stack_too_large_for_the_topic_that_it_would_get_is_refused(self, under):
         kafka = under({"max.message.bytes": ""})

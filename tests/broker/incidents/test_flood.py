@@ -6,7 +6,7 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from confluent_kafka import Producer
+from confluent_kafka import KafkaException, Producer
 
 from kafka_tenancy.sandbox.traffic import PRODUCER_SETTINGS, RECORD_BYTES, SETTINGS, WINDOW_SECONDS
 from support.commands import apply_catalog
@@ -31,9 +31,9 @@ class Sender(threading.Thread):
             try:
                 self.producer.produce(self.topic, record, on_delivery=self._note)
                 self.producer.poll(0)
-            except BufferError:
+            # Its queue is full, or it knows that it is suspended.
+            except (BufferError, KafkaException):
                 self.producer.poll(0.05)
-        self.producer.purge()
 
     def _note(self, error, _):
         if not error:
@@ -55,6 +55,9 @@ def sending(kafka, project, name, pace=None):
     finally:
         sender.stopped.set()
         sender.join()
+        # Left open, it would go on asking for its topic, and later tests would find it among their denials.
+        sender.producer.purge()
+        sender.producer.close()
 
 
 def rates(*senders, after=0, windows=1):

@@ -6,7 +6,7 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from confluent_kafka import KafkaException, Producer
+from confluent_kafka import KafkaError, KafkaException, Producer
 
 from kafka_tenancy.sandbox.traffic import PRODUCER_SETTINGS, RECORD_BYTES, SETTINGS, WINDOW_SECONDS
 from support.commands import apply_catalog
@@ -31,8 +31,12 @@ class Sender(threading.Thread):
             try:
                 self.producer.produce(self.topic, record, on_delivery=self._note)
                 self.producer.poll(0)
-            # Its queue is full, or it knows that it is suspended.
-            except (BufferError, KafkaException):
+            except BufferError:
+                self.producer.poll(0.05)
+            except KafkaException as error:
+                # A suspended client refuses its own records once it has heard of the denial.
+                if error.args[0].code() != KafkaError.TOPIC_AUTHORIZATION_FAILED:
+                    raise
                 self.producer.poll(0.05)
 
     def _note(self, error, _):

@@ -1,6 +1,8 @@
-"""The deploy workflow's run, with the options of `stacks --changed --options`, held to a whole `pulumi up`."""
+"""The deploy workflow's run, which is the smallest that will do, held to a whole `pulumi up`."""
 
+import os
 import random
+import shutil
 from collections import Counter
 
 import pytest
@@ -42,12 +44,26 @@ def merge(project, **options):
         "secrets.PULUMI_CONFIG_PASSPHRASE": variables["PULUMI_CONFIG_PASSPHRASE"],
         "vars.PULUMI_BACKEND_URL": variables["PULUMI_BACKEND_URL"],
     }
+    record_updates(project)
     return run_step(project, "deploy.yml", "Up", context, **options)
 
 
+def record_updates(project):
+    """Put a `pulumi` before the real one, which notes the arguments of each `up` from now on."""
+    log, spy = project.write("spy/updates", ""), project.folder / "spy/pulumi"
+    if not spy.exists():
+        real = shutil.which("pulumi", path=project.environment["PATH"])
+        spy.write_text(f'#!/bin/sh\n[ "$1" = up ] && echo "$@" >> "{log}"\nexec "{real}" "$@"\n')
+        spy.chmod(0o755)
+        project.environment["PATH"] = os.pathsep.join([str(spy.parent), project.environment["PATH"]])
+
+
+def words_used(project, *starts):
+    return [word for word in (project.folder / "spy/updates").read_text().split() if word.startswith(starts)]
+
+
 def options_used(project):
-    words = (project.folder / ".stacks-to-apply").read_text().split()
-    return [word.rpartition("/kafka:")[2] for word in words[1:]]
+    return [word.rpartition("/kafka:")[2] for word in words_used(project, "--target", "--refresh")]
 
 
 def dependencies(project):
@@ -96,7 +112,7 @@ def test_a_stack_that_fails_holds_up_no_other(kafka, new_project):
     project.edit(SHOP, '"User:audit"', "")
 
     assert "tenant hr: topic hr.taken exists" in merge(project, fails=True).output
-    assert (project.folder / ".stacks-to-apply").read_text().startswith("dev.people")
+    assert words_used(project, "--stack")[0] == "--stack=dev.people"
     assert AUDIT not in kafka.admin.acls()
 
 

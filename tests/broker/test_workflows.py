@@ -64,7 +64,7 @@ def test_a_pull_request_is_previewed_by_a_reader_merged_and_watched(kafka, new_p
         assert github.comments[1] == someone
         assert "Nothing changes." in github.comments[2]["body"]
 
-    assert run_step(project, "deploy.yml", "Up", context).output == ""
+    assert run_step(project, "deploy.yml", "Up", context).output == "Nothing to apply in dev.\n"
     run_step(project, "drift.yml", "Drift", context)
     kafka.admin.set_topic_config("shop.orders", {"retention.ms": "1000"})
     assert run_step(project, "drift.yml", "Drift", context, fails=True).status == 3

@@ -26,6 +26,7 @@ COMMANDS = {
     "doctor": ("doctor:doctor", "Say what a cluster and a login can and cannot do for this catalog."),
     "preview": ("preview:preview", "Say what an apply would change, in the tenants' terms."),
     "stacks": ("stacks:stacks", "List an environment's stacks, in the order in which to apply them."),
+    "up": ("up:up", "Apply the stacks of an environment that need it."),
     "explain": ("explain:explain", "Say why a client is throttled, or who can use a topic."),
     "audit": ("audit:audit", "Say who can do what on whose data, and what nobody uses."),
     "quotas": ("quotas:quotas", "List, search and export the quotas of every environment."),

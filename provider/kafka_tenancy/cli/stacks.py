@@ -3,16 +3,11 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from kafka_tenancy.cli.options import Directory, EnvironmentName, ReportFormat
 from kafka_tenancy.errors import UsageError
 from kafka_tenancy.model.phrases import visible
-from kafka_tenancy.pipeline.pulumi_reads import PulumiReads
-from kafka_tenancy.pipeline.state_cache import read_cache, write_cache
-
-if TYPE_CHECKING:
-    from kafka_tenancy.pipeline.state import Update
+from kafka_tenancy.pipeline.pending import pending_updates
 
 
 def stacks(
@@ -42,7 +37,7 @@ def stacks(
         raise UsageError("--cache is for --changed. Add that, or leave it out.")
     if options and not changed:
         raise UsageError("--options is for --changed. Add that, or leave it out.")
-    updates = _changed(directory, env, cache, options) if changed else {}
+    updates = pending_updates(directory, env, cache, options).updates if changed else {}
     # Not at the top, so that Pulumi is at work while the catalog's code loads.
     from kafka_tenancy.project.stacks import stacks_of
 
@@ -59,15 +54,3 @@ def stacks(
         print(visible(f"{name}: {update.reason}"), file=sys.stderr)
     for name in names:
         print(name, *(updates[name].options if options else ()))
-
-
-def _changed(directory: Path, environment: str, cache: Path | None, with_options: bool) -> "dict[str, Update]":
-    verified = read_cache(cache) if cache else {}
-    pulumi = PulumiReads(directory, environment, with_options)
-    # The Kafka client takes a while to load. A plain listing needs none, and here Pulumi works meanwhile.
-    from kafka_tenancy.pipeline.changed_stacks import changed_stacks
-
-    updates = changed_stacks(pulumi, environment, verified, with_options)
-    if cache:
-        write_cache(cache, verified)
-    return updates

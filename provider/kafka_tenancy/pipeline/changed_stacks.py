@@ -8,6 +8,7 @@ outputs. It is read last, with one `pulumi stack export` for each stack that is 
 import os
 from concurrent.futures import Future
 from contextlib import ExitStack
+from typing import TYPE_CHECKING, NamedTuple
 
 from kafka_tenancy.catalog.layout import PLATFORM
 from kafka_tenancy.catalog.loader import Catalog, load_catalog
@@ -19,7 +20,6 @@ from kafka_tenancy.model.connection import Connection
 from kafka_tenancy.model.objects import ADOPTED
 from kafka_tenancy.model.passwords import seed_mark
 from kafka_tenancy.pipeline.pulumi_reads import PulumiReads
-from kafka_tenancy.pipeline.reading import ClusterReading
 from kafka_tenancy.pipeline.state import ExpectedState, Update
 from kafka_tenancy.plan.desired import Plan, PlanContext
 from kafka_tenancy.plan.flaws import warnings_and_flaws
@@ -30,15 +30,22 @@ from kafka_tenancy.project.connection import STACK_SETTINGS, with_stack_settings
 from kafka_tenancy.project.pulumi_cli import StackSummary, stack_settings
 from kafka_tenancy.project.stacks import in_order
 
+if TYPE_CHECKING:
+    from kafka_tenancy.pipeline.reading import ClusterReading
+
 _NAMESPACE = "kafka-tenancy:"
 _CLAIM_CHANGES = "its claim in the ledger changes, or is unfinished"
 _Outcome = Update | Future[Update | None] | None
 
 
-def changed_stacks(
-    pulumi: PulumiReads, environment: str, verified: dict[str, str], with_options: bool
-) -> dict[str, Update]:
-    """The stacks to apply, each with the update that it needs, in the order in which to apply them.
+class Pending(NamedTuple):
+    catalog: Catalog
+    updates: dict[str, Update]
+    """By stack, in the order in which to apply them."""
+
+
+def changed_stacks(pulumi: PulumiReads, environment: str, verified: dict[str, str], with_options: bool) -> Pending:
+    """The stacks to apply, each with the update that it needs.
 
     `verified` has a digest for each stack whose state was found unchanged, which saves reading it again. It is updated.
     Only `with_options` are a changed stack's state and objects read, to find the smallest run that will do.
@@ -53,7 +60,7 @@ def changed_stacks(
             catalog = load_catalog(folder, tenants_required=False)
         judge = _Judge(pulumi, catalog, environment, sessions, verified, with_options)
         updates = judge.updates([summaries[name] for name in names])
-    return {name: update for name in names if (update := updates[name])}
+    return Pending(catalog, {name: update for name in names if (update := updates[name])})
 
 
 class _Judge:
@@ -95,8 +102,11 @@ class _Judge:
         settings = stack_settings(self._project.folder, stack) if self._has_login_settings(stack) else {}
         return with_stack_settings(self._environment.cluster.connection, lambda key: settings.get(_NAMESPACE + key))
 
-    def _plan(self, stored: Connection) -> tuple[ClusterReading, Plan, tuple[Stuck, ...]]:
+    def _plan(self, stored: Connection) -> "tuple[ClusterReading, Plan, tuple[Stuck, ...]]":
         """Reads the cluster and makes the plan, once for all stacks with the same login. They share a failure too."""
+        # The Kafka client takes a while to load, and a new stack needs none.
+        from kafka_tenancy.pipeline.reading import ClusterReading
+
         if stored not in self._planned:
             try:
                 connection = stored.overridden(os.environ)
@@ -155,7 +165,7 @@ class _Judge:
         return update
 
 
-def _has_other_seed(record: Record, reading: ClusterReading) -> bool:
+def _has_other_seed(record: Record, reading: "ClusterReading") -> bool:
     """Whether the passwords came from another seed. An apply refuses that, which is better heard now than later."""
     cluster = reading.deployment.cluster
     marks = set(record.origins.values()) - {ADOPTED, "supplied"}

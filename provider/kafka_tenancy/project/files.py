@@ -97,6 +97,15 @@ class ProjectFiles:
             raise TenancyError(f"{self.required_file()} has no `name`. Add the project's.")
         return Claimant(owner=self.owner(stack) or name, project=name, stack=stack.rpartition("/")[2])
 
+    def has_own_runtime(self, stack: str) -> bool:
+        """Whether Pulumi may start the program with another Python than the caller's, or with more variables.
+
+        ESC sets variables, and a stack without a file may keep all of its settings there.
+        """
+        options = _block(_block(self._project.get("runtime")).get("options"))
+        has_own_python = "virtualenv" in options or options.get("toolchain", "pip") != "pip"
+        return has_own_python or self.uses_esc(stack) or stack.rpartition("/")[2] not in self.stack_files
+
     @cached_property
     def program(self) -> CatalogProgram | None:
         """None for any other program, since only running it shows what it registers."""

@@ -77,15 +77,25 @@ def run_pulumi(
     return result
 
 
-def _run(folder: Path, arguments: list[str], variables: Mapping[str, str] | None) -> subprocess.CompletedProcess[str]:
+def run_aloud(folder: Path, arguments: list[str], variables: Mapping[str, str] | None = None) -> int:
+    """Run a command with its output on ours. Returns its exit status."""
+    command, environment = _command(folder, arguments), {**os.environ, **(variables or {})}
+    return subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL).returncode
+
+
+def _command(folder: Path, arguments: list[str]) -> list[str]:
     # Pulumi would look in the parent folders too, and might find another project there.
     ProjectFiles(folder).required_file()
     if not (executable := shutil.which("pulumi")):
         raise TenancyError(
             'The Pulumi CLI is not on PATH. Install it, or use the sandbox\'s: eval "$(kafka-tenancy sandbox env)".'
         )
+    return [executable, *arguments, "--non-interactive"]
+
+
+def _run(folder: Path, arguments: list[str], variables: Mapping[str, str] | None) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
-        [executable, *arguments, "--non-interactive", "--color=never"],
+        [*_command(folder, arguments), "--color=never"],
         cwd=folder,
         env={**os.environ, **(variables or {})},
         stdin=subprocess.DEVNULL,

@@ -15,12 +15,23 @@ _COMMANDS = {
     **dict.fromkeys(("destroy", "down", "dn"), "destroy"),
     "refresh": "refresh",
 }
+_of_child: list[str] = []
+
+
+def started_with(arguments: list[str]) -> None:
+    """For an inline program, whose engine is no parent of its process."""
+    _of_child[:] = ["pulumi", *arguments]
+    _words.cache_clear()
+
+
+def _of_parent() -> list[str]:
+    engine = next((parent for parent in psutil.Process().parents() if Path(parent.name()).stem == "pulumi"), None)
+    return engine.cmdline() if engine else []
 
 
 @functools.cache
 def _words() -> list[str]:
-    engine = next((parent for parent in psutil.Process().parents() if Path(parent.name()).stem == "pulumi"), None)
-    arguments = engine.cmdline() if engine else []
+    arguments = _of_child or _of_parent()
     return [word for argument in arguments for word in re.split(r"(?<=^--target)=|(?<=^-t)=?(?=.)", argument)]
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import pulumi
 
 from kafka_tenancy.catalog.environment import Environment
-from kafka_tenancy.catalog.loader import load_catalog
+from kafka_tenancy.catalog.layout import PLATFORM
+from kafka_tenancy.catalog.loader import Catalog, load_catalog
 from kafka_tenancy.changes.preview import Outline, WorkerOutline
 from kafka_tenancy.clients.workers import worker_settings
 from kafka_tenancy.model.claims import Record
@@ -46,10 +47,16 @@ def _last_deployer(ledger: list[Record]) -> str | None:
     return held[DEPLOYER].value if DEPLOYER in held else None
 
 
-def plan_stack(folder: Path) -> StackPlan:
+def read_catalog(folder: Path, loaded: Catalog | None) -> tuple[Catalog, Environment]:
+    """The catalog and the stack's environment. `loaded` saves reading the folder."""
     scope = Scope.of_stack(pulumi.get_stack())
-    catalog = load_catalog(folder, tenants_required=scope.part != "platform")
-    environment = catalog.environment(scope.environment)
+    # Whether a catalog may have no tenants depends on the stack.
+    catalog = loaded if loaded and loaded.tenant_documents else load_catalog(folder, scope.part != PLATFORM)
+    return catalog, catalog.environment(scope.environment)
+
+
+def plan_stack(catalog: Catalog, environment: Environment) -> StackPlan:
+    scope = Scope.of_stack(pulumi.get_stack())
     connection = stack_connection(environment).overridden(os.environ)
     plan = Plan(catalog, environment, PlanContext(connection, connection.user))
     warnings, flaws = warnings_and_flaws(plan)

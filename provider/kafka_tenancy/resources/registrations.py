@@ -6,6 +6,7 @@ import pulumi
 from pulumi.runtime.sync_await import _sync_await
 
 from kafka_tenancy.resources import engine
+from kafka_tenancy.resources.cluster import Cluster
 
 
 def drop_debug_messages() -> None:
@@ -21,6 +22,12 @@ def start_registrations() -> None:
     resolves, which is quadratic. Once they have started, it waits for the registrations one by one.
     """
     _sync_await(asyncio.sleep(0))
+
+
+def start_provider(cluster: Cluster) -> Cluster:
+    """Send its registration, without waiting for the process that the engine then starts."""
+    _sync_await(asyncio.sleep(0.02))
+    return cluster
 
 
 def send_ahead(provider: pulumi.ProviderResource) -> None:

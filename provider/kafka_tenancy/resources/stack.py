@@ -10,6 +10,8 @@ import msgspec
 import pulumi
 from pulumi import Output
 
+from kafka_tenancy.catalog.environment import Environment
+from kafka_tenancy.catalog.loader import Catalog
 from kafka_tenancy.claims.consent import consent_of_this_run
 from kafka_tenancy.claims.specs import TenantSpec
 from kafka_tenancy.clients.deliveries import with_deliveries
@@ -30,9 +32,9 @@ from kafka_tenancy.resources.interrupts import hide_interrupts
 from kafka_tenancy.resources.inventory import TYPE_PREFIX, PlannedResource, ResourceName, inventory
 from kafka_tenancy.resources.lifecycles import SUPPLIED
 from kafka_tenancy.resources.namespace import TopicNamespace
-from kafka_tenancy.resources.planning import plan_stack, stack_connection, stack_secret
+from kafka_tenancy.resources.planning import plan_stack, read_catalog, stack_connection, stack_secret
 from kafka_tenancy.resources.quota import Quota
-from kafka_tenancy.resources.registrations import drop_debug_messages, send_ahead, start_registrations
+from kafka_tenancy.resources.registrations import drop_debug_messages, send_ahead, start_provider, start_registrations
 from kafka_tenancy.resources.tenant import Tenant
 from kafka_tenancy.resources.untargeted import register_untargeted
 
@@ -95,6 +97,10 @@ def _untargeted(resources: Mapping[ResourceName, PlannedResource]) -> dict[Resou
     return {address: each for address, each in resources.items() if targets and address not in needed}
 
 
+def _cluster(environment: Environment) -> Cluster:
+    return Cluster("kafka", **msgspec.structs.asdict(stack_connection(environment)))
+
+
 def deploy_catalog(folder: str | os.PathLike[str] = ".", *, protect: bool = False) -> DeployedCatalog:
     """Deploy the part of a catalog that the stack's name selects, and export its clients' settings.
 
@@ -105,19 +111,27 @@ def deploy_catalog(folder: str | os.PathLike[str] = ".", *, protect: bool = Fals
     :param folder: Has `environments/` and `tenants/`.
     :param protect: Pulumi refuses to delete any resource of a tenant, or to destroy the stack.
     """
+    return deploy(Path(folder), protect)
+
+
+def deploy(folder: Path, protect: bool, loaded: Catalog | None = None) -> DeployedCatalog:
+    """`loaded` is the folder's catalog, if this process has read it already."""
     hide_interrupts()
     collect_rarely()
     drop_debug_messages()
     try:
-        stack = plan_stack(Path(folder))
+        catalog, environment = read_catalog(folder, loaded)
+        # A targeted run cannot change the provider, so it may start while the rules, which could refuse, still run.
+        started = start_provider(_cluster(environment)) if complete_targets() else None
+        stack = plan_stack(catalog, environment)
     except TenancyError as error:
         raise pulumi.RunError(str(error)) from None
-    cluster = Cluster("kafka", **msgspec.structs.asdict(stack_connection(stack.plan.environment)))
+    cluster = started or _cluster(environment)
     supplied, flaws = supplied_passwords(stack.tenants.values(), stack_secret)
     request = with_deliveries(stack.request(cluster.claimant(), consent_of_this_run()), stack.plan)
     resources = inventory(stack)
     request = msgspec.structs.replace(
-        request, flaws=request.flaws + flaws, folder=str(Path(folder).absolute()), resource_count=len(resources)
+        request, flaws=request.flaws + flaws, folder=str(folder.absolute()), resource_count=len(resources)
     )
     cluster.declarations.add(request)
     for_store = supplied if request.secrets else None

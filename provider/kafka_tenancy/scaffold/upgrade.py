@@ -21,7 +21,6 @@ from kafka_tenancy.scaffold.writing import FileChanges, existing_text, refuse_ob
 
 _IGNORED = (
     ".stacks-cache.json",
-    ".stacks-to-apply",
     "/application.yaml",
     "/kafka-options.*",
     f"!{OWN_FOLDER}/",

@@ -20,11 +20,7 @@ from support.secret_stores import REGION, DeniedError, closed_address
 
 ENVIRONMENT, SHOP, NEIGHBOUR = "environments/dev.yaml", "tenants/retail/shop.yaml", "tenants/europe/shop-eu.yaml"
 WEB, ETL, THEIRS = "kafka/dev/shop/web", "kafka/dev/shop/etl", "kafka/dev/shop-eu/web"
-AS_THE_WORKFLOW = {
-    "PULUMI_SKIP_CHECKPOINTS": "true",
-    "PULUMI_EXPERIMENTAL": "true",
-    "KAFKA_TENANCY_COMPLETE_TARGETS": "true",
-}
+AS_THE_WORKFLOW = {"PULUMI_SKIP_CHECKPOINTS": "true", "PULUMI_EXPERIMENTAL": "true"}
 
 
 def environment(store=None, **keys):
@@ -73,13 +69,11 @@ def works(kafka, secret):
 
 
 def merge(project, env=None, fails=False):
-    """The deploy workflow's commands. Returns the options of each run, and what the runs printed."""
+    """The deploy workflow's command. Returns the options of each of its runs, and what it printed."""
     env = AS_THE_WORKFLOW | (env or {})
     listed = project.cli("stacks", "--env", "dev", "--changed", "--options", "--format", "json", env=env).json()
-    runs = [project.up(*options, stack=stack, env=env, fails=fails) for stack, options in listed["options"].items()]
-    return [[each.rpartition(":")[2] for each in options] for options in listed["options"].values()], "".join(
-        run.output for run in runs
-    )
+    output = project.cli("up", "--env", "dev", "--yes", env=env, fails=fails).output
+    return [[each.rpartition(":")[2] for each in options] for options in listed["options"].values()], output
 
 
 def in_the_clear(project, kafka, *runs):

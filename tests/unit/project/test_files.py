@@ -57,6 +57,25 @@ def test_a_stacks_settings_override_the_projects(tmp_path):
     assert [project.uses_esc(stack) for stack in ("dev", "prod.retail")] == [False, True]
 
 
+@pytest.mark.parametrize(
+    ("runtime", "has_own"),
+    [
+        ("python", False),
+        ("{name: python, options: {toolchain: pip}}", False),
+        ("{name: python, options: {toolchain: uv}}", True),
+        ("{name: python, options: {virtualenv: venv}}", True),
+    ],
+)
+def test_a_project_may_choose_its_own_python(tmp_path, runtime, has_own):
+    project = project_of(tmp_path, {"Pulumi.yaml": f"runtime: {runtime}", "Pulumi.dev.yaml": ""})
+    assert project.has_own_runtime("acme/dev") is has_own
+
+
+def test_a_stack_may_get_variables_from_esc(tmp_path):
+    project = project_of(tmp_path, {"Pulumi.yaml": "runtime: python", "Pulumi.dev.yaml": "environment: [kafka/dev]"})
+    assert (project.has_own_runtime("dev"), project.has_own_runtime("without-a-file")) == (True, True)
+
+
 def test_a_project_needs_a_file_and_a_name(tmp_path):
     with pytest.raises(TenancyError, match=r"no Pulumi\.yaml"):
         ProjectFiles(tmp_path).claimant("dev")

@@ -65,8 +65,6 @@ jobs:
           # resources other than kafka-tenancy's.
           PULUMI_SKIP_CHECKPOINTS: "true"
           PULUMI_EXPERIMENTAL: "true"
-          # Any --target among the options below names all that changes, so the program spends no time on the rest.
-          KAFKA_TENANCY_COMPLETE_TARGETS: "true"
         run: |
 << parts.script("unlock", 10) >>
 << parts.script("up", 10) >>

@@ -144,8 +144,6 @@ approval:
     # resources other than kafka-tenancy's.
     PULUMI_SKIP_CHECKPOINTS: "true"
     PULUMI_EXPERIMENTAL: "true"
-    # Any --target among the options below names all that changes, so the program spends no time on the rest.
-    KAFKA_TENANCY_COMPLETE_TARGETS: "true"
   script:
     # The Pulumi CLI, from conda-forge unless the image has one.
     - tools=$(python -c 'from kafka_tenancy.sandbox.tools import pulumi; print(pulumi().parent)')

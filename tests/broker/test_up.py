@@ -1,0 +1,136 @@
+"""`kafka-tenancy up`, whose inline program must do what the project's own does under `pulumi up`."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.project import TIMEOUT_SECONDS
+from support.records import can_log_in
+from support.values import Acl
+
+SHOP, HR = "tenants/retail/shop.yaml", "tenants/people/hr.yaml"
+CATALOG = {
+    "environments/dev.yaml": {"cluster": {"brokers": 1, "replication_factor": 1}},
+    SHOP: 'cost_center: CC-1\ntopics: {orders: {readers: ["User:audit"]}}\napplications: {web: {produces: [orders]}}\n',
+    HR: "cost_center: CC-2\ntopics: {staff: {}}\n",
+}
+AUDIT = Acl("User:audit", "READ", "TOPIC", "shop.orders")
+CLI = str(Path(sys.executable).with_name("kafka-tenancy"))
+UP = ("up", "--env=dev", "--yes")
+UNIT_STACKS = ("dev.people", "dev.retail", "dev.platform")
+
+
+@pytest.fixture
+def project_of(kafka, new_project):
+    def create(*stacks):
+        project = new_project(kafka).with_catalog(CATALOG)
+        for stack in stacks:
+            project.pulumi("stack", "select", stack=stack)
+        return project
+
+    return create
+
+
+def last_update(project):
+    return project.pulumi("stack", "history", "--json").json()[0]
+
+
+def up_until(project, text):
+    """Starts it in a process group of its own, as a terminal does, and returns once it has printed the text."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    process = subprocess.Popen([CLI, *UP], cwd=project.folder, env=project.environment, process_group=0, **pipes)
+    assert any(text in line for line in process.stdout)
+    return process
+
+
+def test_a_stack_s_secrets_and_protection_reach_the_inline_program(kafka, project_of):
+    project = project_of("dev")
+    project.with_program("import kafka_tenancy\n\nkafka_tenancy.deploy_catalog(protect=True)\n")
+    project.edit(SHOP, "web: {", "web: {password: {secret: webPassword}, ")
+    project.pulumi("config", "set", "--secret", "webPassword", "only-for-this-test")
+    login = project.environment.pop("KAFKA_TENANCY_SASL_PASSWORD")
+    project.pulumi("config", "set", "--secret", "kafka-tenancy:saslPassword", login)
+
+    result = project.run("sh", "-c", 'cd .. && exec "$0" "$@"', CLI, *UP, "-C", "infra", "--", "--message=From a merge")
+
+    update = last_update(project)
+    assert (update["environment"]["exec.kind"], update["message"]) == ("auto.inline", "From a merge")
+    user = project.outputs()["applications"]["shop/web"]["librdkafka"]["sasl.username"]
+    assert can_log_in(kafka, user, "only-for-this-test")
+    resources = project.state()["deployment"]["resources"]
+    assert {each.get("protect") for each in resources if each["type"].endswith(":Tenant")} == {True}
+    assert not any(secret in result.output + str(resources) for secret in (login, "only-for-this-test"))
+    assert project.up("--refresh").changes == []
+
+
+def test_a_program_that_fails_removes_nothing_and_says_why_once(kafka, project_of):
+    project = project_of("dev")
+    project.cli(*UP)
+    before = kafka.admin.snapshot(), project.outputs()
+
+    project.edit("environments/dev.yaml", "brokers: 1", "brokers: many")
+    assert "environments/dev.yaml:2" in project.cli(*UP, fails=True).stderr
+    project.edit("environments/dev.yaml", "brokers: many", "brokers: 1")
+    project.edit(SHOP, "topics:", "topix:")
+    result = project.cli(*UP, fails=True)
+
+    assert result.stdout.count("shop.yaml:2") == 1
+    assert "Traceback" not in result.output
+    assert "error: dev failed" in result.stderr
+    assert (kafka.admin.snapshot(), project.outputs()) == before
+
+
+@pytest.mark.long
+def test_a_program_of_the_project_s_own_runs_as_it_is(project_of):
+    project = project_of("dev")
+    project.with_program("import kafka_tenancy, pulumi\nkafka_tenancy.deploy_catalog()\npulumi.export('mine', 7)\n")
+    project.cli(*UP)
+    assert project.outputs()["mine"] == 7
+
+
+@pytest.mark.long
+def test_a_project_s_own_python_runs_its_program(kafka, project_of):
+    project = project_of("dev")
+    project.edit("Pulumi.yaml", "runtime: python", f"runtime: {{name: python, options: {{virtualenv: {sys.prefix}}}}}")
+    project.cli(*UP)
+    assert last_update(project)["environment"]["exec.kind"] == "cli"
+    assert AUDIT in kafka.admin.acls()
+
+
+@pytest.mark.long
+def test_an_interrupt_lets_pulumi_save_its_state_and_starts_no_other_stack(kafka, project_of):
+    project = project_of(*UNIT_STACKS)
+    with up_until(project, "Claim catalog creating") as process:
+        os.killpg(process.pid, signal.SIGINT)
+        output = process.communicate(timeout=TIMEOUT_SECONDS)[0]
+
+    assert process.returncode == 1
+    assert "dev.retail was not started" in output
+    assert "Traceback" not in output
+    assert AUDIT not in kafka.admin.acls()
+    project.cli(*UP)
+    assert project.cli("drift", "--env=dev").status == 0
+    assert AUDIT in kafka.admin.acls()
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("moment", ["Updating (dev)", "Claim catalog creating"])
+def test_pulumi_removes_nothing_when_its_program_is_killed(kafka, project_of, moment):
+    project = project_of("dev")
+    project.cli(*UP)
+    before = kafka.admin.acls()
+    project.edit(HR, "staff: {}", "staff: {}, leavers: {}")
+
+    with up_until(project, moment) as process:
+        process.kill()
+        # Pulumi holds the pipe until it ends.
+        process.communicate(timeout=TIMEOUT_SECONDS)
+
+    assert before <= kafka.admin.acls()
+    project.cli(*UP)
+    assert "hr.leavers" in kafka.admin.topics()
+    assert project.up("--refresh").changes == []

@@ -12,7 +12,7 @@ from kafka_tenancy.cluster import acls
 from kafka_tenancy.model.acls import Binding
 
 FOREIGN_ACLS_A_TENANT = 50
-APPLY, CHECK, DRIFT = "first apply", "check", "drift"
+APPLY, CHECK, DRIFT, CHANGE = "first apply", "check", "drift", "change one quota"
 PREVIEW, FULL_PREVIEW, UNCHANGED = "stateless preview", "one unit's full preview", "merge of no change, without cache"
 MOST_MEGABYTES = 300
 
@@ -34,6 +34,7 @@ def _steps(folder: Path, tenants: int) -> Results:
             PREVIEW: median_of(project.preview),
             UNCHANGED: median_of(project.merge_without_cache),
             FULL_PREVIEW: median_of(lambda: run([CLI, "preview", f"--stack={unit}"])),
+            CHANGE: median_of(project.change_quota),
         }
     return {(f"{tenants} tenants", step): result for step, result in steps.items()}
 
@@ -44,7 +45,7 @@ def run(folder: Path, tenants: int) -> Results:
 
 def ratios(results: Results, tenants: int) -> Iterator[Ratio]:
     few, many = f"{tenants // 10} tenants", f"{tenants} tenants"
-    for step in (APPLY, CHECK, DRIFT, PREVIEW, UNCHANGED, FULL_PREVIEW):
+    for step in (APPLY, CHECK, DRIFT, PREVIEW, UNCHANGED, FULL_PREVIEW, CHANGE):
         small, large = results[few, step], results[many, step]
         yield Ratio(f"Growth of the time of {step}", large.seconds / small.seconds, most=10)
         yield Ratio(f"Growth of the memory of {step}", large.python_memory / small.python_memory, most=10)

@@ -1,1 +1,1 @@
-"""What CI jobs run beside Pulumi's engine: the stateless preview, changed stacks, approvals, notes and logins."""
+"""What CI jobs run: the stateless preview, the updates of changed stacks, approvals, notes and logins."""

@@ -1,4 +1,4 @@
-"""The file of `stacks --cache`: by stack, the digest of a Pulumi state that was found up to date."""
+"""The file of `--cache`: by stack, the digest of a Pulumi state that was found up to date."""
 
 from pathlib import Path
 

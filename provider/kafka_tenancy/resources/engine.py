@@ -1,4 +1,4 @@
-"""What the engine that started this provider was asked to do. Pulumi does not tell, so its command line is read."""
+"""What the engine of this run was asked to do. Pulumi does not tell, so its command line is read."""
 
 import functools
 import itertools
@@ -59,7 +59,7 @@ def is_targeted() -> bool:
 
 
 def complete_targets() -> list[str]:
-    """The URNs under `--target`, if a variable vouches that nothing else changes. `stacks --options` gives such."""
+    """The URNs under `--target`, if a variable vouches that nothing else changes. `pipeline/` finds such."""
     return _targets() if os.environ.get(COMPLETE_TARGETS) == "true" and runs_program() else []
 
 

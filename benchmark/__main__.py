@@ -64,11 +64,11 @@ def _choose(pulumi: Path | None) -> None:
 
 
 @app.command
-def scale(*, tenants: int = 1000, pulumi: Path | None = None) -> None:
-    """Time the commands on ten unit stacks beside 50 foreign ACLs a tenant, and on a tenth of that."""
+def scale(*, tenants: int = 1000, units: int = 10, pulumi: Path | None = None) -> None:
+    """Time the commands beside 50 foreign ACLs a tenant, and on a tenth of that. With --units 0 there is one stack."""
     _choose(pulumi)
     with terminable(), tempfile.TemporaryDirectory() as folder:
-        results = growth.run(Path(folder), tenants)
+        results = growth.run(Path(folder), tenants, units)
     print(markdown(results, growth.ratios(results, tenants)))
 
 

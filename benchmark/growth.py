@@ -13,11 +13,12 @@ from kafka_tenancy.model.acls import Binding
 
 FOREIGN_ACLS_A_TENANT = 50
 APPLY, CHECK, DRIFT, CHANGE = "first apply", "check", "drift", "change one quota"
-PREVIEW, FULL_PREVIEW, UNCHANGED = "stateless preview", "one unit's full preview", "merge of no change, without cache"
+PREVIEW, FULL_PREVIEW, UNCHANGED = "stateless preview", "one stack's full preview", "merge of no change, without cache"
+CHANGE_ALL = "change every quota"
 MOST_MEGABYTES = 300
 
 
-def _steps(folder: Path, tenants: int) -> Results:
+def _steps(folder: Path, tenants: int, units: int) -> Results:
     with fresh_broker(folder / "broker") as broker:
         foreign = [
             Binding(f"User:legacy{number // 10}", "read", "topic", f"legacy.topic{number}")
@@ -25,7 +26,7 @@ def _steps(folder: Path, tenants: int) -> Results:
         ]
         with broker.session() as session:
             acls.write(session, foreign)
-        project = Project(broker, folder / str(tenants), Workload(tenants, units=10))
+        project = Project(broker, folder / str(tenants), Workload(tenants, units))
         run, unit = project.shell.run, project.workload.stacks[0]
         steps = {
             APPLY: project.apply(),
@@ -35,17 +36,18 @@ def _steps(folder: Path, tenants: int) -> Results:
             UNCHANGED: median_of(project.merge_without_cache),
             FULL_PREVIEW: median_of(lambda: run([CLI, "preview", f"--stack={unit}"])),
             CHANGE: median_of(project.change_quota),
+            CHANGE_ALL: project.change_every_quota(),
         }
     return {(f"{tenants} tenants", step): result for step, result in steps.items()}
 
 
-def run(folder: Path, tenants: int) -> Results:
-    return _steps(folder, tenants // 10) | _steps(folder, tenants)
+def run(folder: Path, tenants: int, units: int) -> Results:
+    return _steps(folder, tenants // 10, units) | _steps(folder, tenants, units)
 
 
 def ratios(results: Results, tenants: int) -> Iterator[Ratio]:
     few, many = f"{tenants // 10} tenants", f"{tenants} tenants"
-    for step in (APPLY, CHECK, DRIFT, PREVIEW, UNCHANGED, FULL_PREVIEW, CHANGE):
+    for step in (APPLY, CHECK, DRIFT, PREVIEW, UNCHANGED, FULL_PREVIEW, CHANGE, CHANGE_ALL):
         small, large = results[few, step], results[many, step]
         yield Ratio(f"Growth of the time of {step}", large.seconds / small.seconds, most=10)
         yield Ratio(f"Growth of the memory of {step}", large.python_memory / small.python_memory, most=10)

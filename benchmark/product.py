@@ -88,5 +88,10 @@ class Project:
         (self.folder / _CACHE).write_text(json.dumps(cache))
         return self.apply()
 
+    def change_every_quota(self) -> Measurement:
+        for number in range(self.workload.tenants):
+            self.workload.write_tenant(self.folder, number, megabytes=5)
+        return self.apply()
+
     def drift(self) -> Measurement:
         return self.shell.run([CLI, "drift", f"--env={ENVIRONMENT}"])

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from kafka_tenancy.resources.registrations import MOST_UNANSWERED
 from support.project import TIMEOUT_SECONDS
 from support.records import can_log_in
 from support.values import Acl
@@ -21,6 +22,7 @@ CATALOG = {
 AUDIT = Acl("User:audit", "READ", "TOPIC", "shop.orders")
 CLI = str(Path(sys.executable).with_name("kafka-tenancy"))
 UP = ("up", "--env=dev", "--yes")
+NO_CHECKPOINTS = {"PULUMI_SKIP_CHECKPOINTS": "true", "PULUMI_EXPERIMENTAL": "true"}
 UNIT_STACKS = ("dev.people", "dev.retail", "dev.platform")
 
 
@@ -82,6 +84,25 @@ def test_a_program_that_fails_removes_nothing_and_says_why_once(kafka, project_o
     assert "Traceback" not in result.output
     assert "error: dev failed" in result.stderr
     assert (kafka.admin.snapshot(), project.outputs()) == before
+
+
+def test_more_resources_than_are_sent_ahead_are_created_refused_and_left_alone(kafka, project_of):
+    project, teams = project_of("dev"), [f"team{number}" for number in range(MOST_UNANSWERED // 2)]
+    for team in teams:
+        project.write(f"tenants/{team}.yaml", "cost_center: CC-3\ntopics: {log: {}}\napplications: {app: {}}\n")
+    project.cli(*UP, env=NO_CHECKPOINTS)
+    outputs = project.outputs()
+    assert outputs["applications"].keys() == {"shop/web", *(f"{team}/app" for team in teams)}
+
+    project.edit(HR, "staff: {}", "staff: {retention: 1d}")
+    project.cli(*UP, env=NO_CHECKPOINTS)
+    assert kafka.admin.topics()["hr.staff"].config["retention.ms"] == "86400000"
+    assert project.outputs() == outputs
+
+    before = kafka.admin.snapshot()
+    project.edit("environments/dev.yaml", "cluster:", "identity: user\ncluster:")
+    assert "change-identity" in project.cli(*UP, env=NO_CHECKPOINTS, fails=True).output
+    assert (kafka.admin.snapshot(), project.outputs()) == (before, outputs)
 
 
 @pytest.mark.long

@@ -1,5 +1,6 @@
 """Runs `pulumi up` on the stacks that need it, one after another."""
 
+import gc
 import os
 import signal
 import sys
@@ -45,6 +46,8 @@ def _run(stack: str, command: list[str], catalog: Catalog) -> int:
     def deploy_loaded() -> None:
         deploy(project.folder, program.protect, catalog)
 
+    # What was read to find the updates, and by the stack before, would add to this program's memory.
+    gc.collect()
     engine.started_with(command)
     with inline_program(deploy_loaded) as client:
         # The provider must be the same installation as the program.

@@ -1,7 +1,7 @@
 """A catalog as a Pulumi stack."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -34,7 +34,13 @@ from kafka_tenancy.resources.lifecycles import SUPPLIED
 from kafka_tenancy.resources.namespace import TopicNamespace
 from kafka_tenancy.resources.planning import plan_stack, read_catalog, stack_connection, stack_secret
 from kafka_tenancy.resources.quota import Quota
-from kafka_tenancy.resources.registrations import drop_debug_messages, send_ahead, start_provider, start_registrations
+from kafka_tenancy.resources.registrations import (
+    declare_paced,
+    drop_debug_messages,
+    send_ahead,
+    send_declared,
+    start_registrations,
+)
 from kafka_tenancy.resources.tenant import Tenant
 from kafka_tenancy.resources.untargeted import register_untargeted
 
@@ -58,8 +64,9 @@ def compose(
     supplied: Mapping[str, str],
     protect: bool,
     inherited: pulumi.ResourceOptions | None = None,
-) -> dict[ResourceName, ClaimedResource]:
-    """Register a catalog's resources under one claim."""
+) -> Iterator[ClaimedResource]:
+    """Register a catalog's resources under one claim, as it is iterated. It keeps only those that others await."""
+    awaited = {each for own in resources.values() for each in own.after}
     registered: dict[ResourceName, ClaimedResource] = {}
     for address, (spec, after) in resources.items():
         own = pulumi.ResourceOptions(protect=protect or None, depends_on=[registered[each] for each in after])
@@ -68,12 +75,14 @@ def compose(
             passwords = {user: supplied[user] for user in spec.credentials if user in supplied}
             inputs[SUPPLIED] = Output.secret(passwords) if passwords else None
         options = pulumi.ResourceOptions.merge(inherited, own)
-        registered[address] = _CLASSES[address.type].under(claim, address.name, spec, options, **inputs)
-    return registered
+        resource = _CLASSES[address.type].under(claim, address.name, spec, options, **inputs)
+        if address in awaited:
+            registered[address] = resource
+        yield resource
 
 
-def tenants_among(registered: Mapping[ResourceName, ClaimedResource]) -> dict[str, Tenant]:
-    return {address.name: each for address, each in registered.items() if isinstance(each, Tenant)}
+def tenants_among(registered: Iterable[ClaimedResource]) -> dict[str, Tenant]:
+    return {each.pulumi_resource_name: each for each in registered if isinstance(each, Tenant)}
 
 
 def settings_outputs(
@@ -122,7 +131,9 @@ def deploy(folder: Path, protect: bool, loaded: Catalog | None = None) -> Deploy
     try:
         catalog, environment = read_catalog(folder, loaded)
         # A targeted run cannot change the provider, so it may start while the rules, which could refuse, still run.
-        started = start_provider(_cluster(environment)) if complete_targets() else None
+        started = _cluster(environment) if complete_targets() else None
+        if started:
+            send_declared()
         stack = plan_stack(catalog, environment)
     except TenancyError as error:
         raise pulumi.RunError(str(error)) from None
@@ -139,11 +150,12 @@ def deploy(folder: Path, protect: bool, loaded: Catalog | None = None) -> Deploy
     untargeted = _untargeted(resources)
     send_ahead(cluster)
     rest = {address: each for address, each in resources.items() if address not in untargeted}
-    registered = compose(rest, claim, supplied, protect)
+    registering = compose(rest, claim, supplied, protect)
+    registered: Sequence[ClaimedResource] = list(registering) if untargeted else declare_paced(registering, Tenant)
     tenants = tenants_among(registered)
     passwords = [tenant.passwords for tenant in tenants.values()]
     if untargeted:
-        passwords.append(register_untargeted(untargeted, claim, registered.values(), protect))
+        passwords.append(register_untargeted(untargeted, claim, registered, protect))
     for name, output in settings_outputs(stack, passwords, Output.from_input(stack.plan.client_endpoint)).items():
         pulumi.export(name, output)
     if has_policies(stack.plan):

@@ -14,6 +14,7 @@ from pulumi.runtime.settings import get_monitor, get_root_resource
 
 from kafka_tenancy.resources.claim import Claim
 from kafka_tenancy.resources.inventory import TYPE_PREFIX, PlannedResource, ResourceName
+from kafka_tenancy.resources.registrations import MOST_UNANSWERED
 
 
 def register_untargeted(
@@ -27,10 +28,19 @@ def register_untargeted(
     def register(known: list[str]) -> dict[str, str]:
         parent, provider_urn, provider_id, claim_urn, *_ = known
         stem = claim_urn.removesuffix("Claim::catalog")
-        answers: dict[ResourceName, Any] = {}
+        unanswered: dict[ResourceName, Any] = {}
+        passwords: dict[str, str] = {}
+
+        def await_answer(address: ResourceName) -> None:
+            outputs = unanswered.pop(address).result().object
+            if address.type == "Tenant":
+                passwords.update(outputs["passwords"])
+
         for address, resource in resources.items():
-            for earlier in answers.keys() & resource.after:
-                answers[earlier].result()
+            for earlier in unanswered.keys() & resource.after:
+                await_answer(earlier)
+            if len(unanswered) == MOST_UNANSWERED:
+                await_answer(next(iter(unanswered)))
             request = RegisterResourceRequest(
                 type=TYPE_PREFIX + address.type,
                 name=address.name,
@@ -41,10 +51,10 @@ def register_untargeted(
                 protect=protect,
                 additionalSecretOutputs=["passwords"] if address.type == "Tenant" else [],
             )
-            answers[address] = monitor.RegisterResource.future(request)
-        outputs = {address: answer.result().object for address, answer in answers.items()}
-        tenants = (own for address, own in outputs.items() if address.type == "Tenant")
-        return {user: text for own in tenants for user, text in own["passwords"].items()}
+            unanswered[address] = monitor.RegisterResource.future(request)
+        for address in list(unanswered):
+            await_answer(address)
+        return passwords
 
     urns = (resource.urn for resource in (claim, *after))
     return Output.secret(Output.all(root.urn, claim.cluster.urn, claim.cluster.id, *urns).apply(register))

@@ -5,9 +5,13 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
+import grpc
+import pulumi
 import pytest
 
+from kafka_tenancy.resources.inline import inline_program
 from kafka_tenancy.resources.registrations import MOST_UNANSWERED
 from support.project import TIMEOUT_SECONDS
 from support.records import can_log_in
@@ -37,6 +41,14 @@ def project_of(kafka, new_project):
     return create
 
 
+def add_teams(project):
+    """Enough for more resources than are sent ahead of the engine."""
+    teams = [f"team{number}" for number in range(MOST_UNANSWERED // 2)]
+    for team in teams:
+        project.write(f"tenants/{team}.yaml", "cost_center: CC-3\ntopics: {log: {}}\napplications: {app: {}}\n")
+    return teams
+
+
 def last_update(project):
     return project.pulumi("stack", "history", "--json").json()[0]
 
@@ -57,7 +69,7 @@ def test_a_stack_s_secrets_and_protection_reach_the_inline_program(kafka, projec
     login = project.environment.pop("KAFKA_TENANCY_SASL_PASSWORD")
     project.pulumi("config", "set", "--secret", "kafka-tenancy:saslPassword", login)
 
-    result = project.run("sh", "-c", 'cd .. && exec "$0" "$@"', CLI, *UP, "-C", "infra", "--", "--message=From a merge")
+    result = project.run("sh", "-c", 'cd .. && exec "$0" "$@"', CLI, "-C", "infra", *UP, "--", "--message=From a merge")
 
     update = last_update(project)
     assert (update["environment"]["exec.kind"], update["message"]) == ("auto.inline", "From a merge")
@@ -86,10 +98,24 @@ def test_a_program_that_fails_removes_nothing_and_says_why_once(kafka, project_o
     assert (kafka.admin.snapshot(), project.outputs()) == before
 
 
+class Unavailable(grpc.RpcError):
+    def code(self):
+        return grpc.StatusCode.UNAVAILABLE
+
+
+def test_a_failure_that_the_sdk_passes_over_removes_nothing(kafka, project_of):
+    project = project_of("dev")
+    project.cli(*UP)
+
+    for failure in (Unavailable(), pulumi.RunError("")):
+        with inline_program(Mock(side_effect=failure)) as client:
+            project.up(*client, fails=True)
+        assert AUDIT in kafka.admin.acls()
+
+
 def test_more_resources_than_are_sent_ahead_are_created_refused_and_left_alone(kafka, project_of):
-    project, teams = project_of("dev"), [f"team{number}" for number in range(MOST_UNANSWERED // 2)]
-    for team in teams:
-        project.write(f"tenants/{team}.yaml", "cost_center: CC-3\ntopics: {log: {}}\napplications: {app: {}}\n")
+    project = project_of("dev")
+    teams = add_teams(project)
     project.cli(*UP, env=NO_CHECKPOINTS)
     outputs = project.outputs()
     assert outputs["applications"].keys() == {"shop/web", *(f"{team}/app" for team in teams)}
@@ -106,10 +132,25 @@ def test_more_resources_than_are_sent_ahead_are_created_refused_and_left_alone(k
 
 
 @pytest.mark.long
-def test_a_program_of_the_project_s_own_runs_as_it_is(project_of):
+def test_a_program_of_the_project_s_own_runs_and_may_declare_what_the_catalog_waits_for(project_of):
     project = project_of("dev")
-    project.with_program("import kafka_tenancy, pulumi\nkafka_tenancy.deploy_catalog()\npulumi.export('mine', 7)\n")
-    project.cli(*UP)
+    add_teams(project)
+    project.with_program("""
+        import kafka_tenancy, pulumi
+
+        later, resolve = pulumi.deferred_output()
+
+        def after_mine(args):
+            if args.type_.endswith(":Claim"):
+                options = pulumi.ResourceOptions.merge(args.opts, pulumi.ResourceOptions(depends_on=later))
+                return pulumi.ResourceTransformationResult(args.props, options)
+
+        pulumi.runtime.register_stack_transformation(after_mine)
+        kafka_tenancy.deploy_catalog()
+        resolve(pulumi.Output.from_input([pulumi.ComponentResource("my:index:Firewall", "mine")]))
+        pulumi.export("mine", 7)
+    """)
+    project.cli(*UP, env=NO_CHECKPOINTS)
     assert project.outputs()["mine"] == 7
 
 

@@ -7,7 +7,7 @@ Any change in what is wanted replaces the claim's Pulumi resource, and so does a
 2. Commit. It records, under a fresh id, what was held plus what is wanted, so a run that dies later has lost track of
    nothing. It waits for another claim that has begun to remove a new object, or after an interrupted run or a lost
    ledger, any wanted one.
-3. Write (`run.py`). Under `--target` the resources do that, unless `pipeline/` chose the targets. A first claim
+3. Write (`run.py`). Under `--target` the resources do that, unless the targets are all that changes. A first claim
    returns once the controller has its writes, so that Pulumi creates the resources while the brokers open partitions.
    The last resource then waits for the brokers, and settles it. After an interrupted run, each resource is compared
    with the cluster even without `--refresh`, since the state may be behind.

@@ -64,7 +64,8 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments[:1] in (["-C"], ["--directory"]):
         # As with git and make, the folder may come before the command.
-        arguments = arguments[2:] + arguments[:2]
+        end = arguments.index("--") if "--" in arguments else len(arguments)
+        arguments = [*arguments[2:end], *arguments[:2], *arguments[end:]]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:

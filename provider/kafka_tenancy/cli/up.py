@@ -30,7 +30,7 @@ def up(
     ----------
     pulumi_options
         After `--`, more options for `pulumi up`, each written like --policy-pack=policies. None may choose the stack,
-        its settings or its resources.
+        its settings, its resources or whether to refresh.
     yes
         Required, since nothing is previewed or asked.
     cache
@@ -38,8 +38,8 @@ def up(
     """
     if refused := next(filter(_CHOOSES.match, pulumi_options), None):
         raise UsageError(
-            f"{visible(refused)} cannot be passed on. Write each like --name=value, and give none that chooses the "
-            "stack, its settings or its resources. For those, run `pulumi up` itself."
+            f"{visible(refused)} cannot be passed on. Write Pulumi's options like --name=value. To choose the stack, "
+            "its settings, its resources or whether to refresh, run `pulumi up` itself."
         )
     if not yes:
         raise UsageError(f"This applies without asking. See `kafka-tenancy preview --env {env}`, then add --yes.")

@@ -29,6 +29,8 @@ def apply_stacks(folder: Path, catalog: Catalog, updates: Mapping[str, Update], 
     # Paths in the environment's file are from the project's folder, where Pulumi starts a program.
     with chdir(folder):
         for stack, update in updates.items():
+            # What was read to find the updates, and for the stack before, would add to this program's memory.
+            gc.collect()
             command = ["up", f"--stack={stack}", "--skip-preview", "--yes", *update.options, *options]
             if interrupted.is_set():
                 failures.append(f"{stack} was not started, because of the interrupt.")
@@ -46,8 +48,6 @@ def _run(stack: str, command: list[str], catalog: Catalog) -> int:
     def deploy_loaded() -> None:
         deploy(project.folder, program.protect, catalog)
 
-    # What was read to find the updates, and by the stack before, would add to this program's memory.
-    gc.collect()
     engine.started_with(command)
     with inline_program(deploy_loaded) as client:
         # The provider must be the same installation as the program.

@@ -59,7 +59,7 @@ def is_targeted() -> bool:
 
 
 def complete_targets() -> list[str]:
-    """The URNs under `--target`, if a variable vouches that nothing else changes. `pipeline/` finds such."""
+    """The URNs under `--target`, if a variable vouches that nothing else changes, as our `up` does."""
     return _targets() if os.environ.get(COMPLETE_TARGETS) == "true" and runs_program() else []
 
 

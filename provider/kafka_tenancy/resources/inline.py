@@ -4,6 +4,7 @@ Pulumi then neither asks pip for its packages nor starts another Python, and the
 own `Stack.up` would read the state three more times, so only its language server is used.
 """
 
+import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -15,10 +16,25 @@ from pulumi.runtime.proto.language_pb2 import RunRequest, RunResponse
 
 
 class _LanguageServer(LanguageServer):
+    _task: asyncio.Task[object] | None = None
+    """The SDK's task that runs the program and waits for its registrations."""
+
+    def __init__(self, program: Callable[[], None]) -> None:
+        def tracked() -> None:
+            self._task = asyncio.current_task()
+            program()
+
+        super().__init__(tracked)
+
     def Run(self, request: RunRequest, context: grpc.ServicerContext) -> RunResponse:  # noqa: N802
-        """The program has logged its error, which the engine would print again unless it is told to bail out."""
+        """The SDK passes some failures for success, after which the engine would delete all that was not registered.
+
+        It has logged any other, which the engine would print again unless it is told to bail out.
+        """
         response = super().Run(request, context)  # type: ignore[no-untyped-call]
-        return RunResponse(bail=bool(response.error))
+        task = self._task
+        has_succeeded = task and task.done() and not task.cancelled() and not task.exception()
+        return RunResponse(bail=bool(response.error) or not has_succeeded)
 
 
 @contextmanager

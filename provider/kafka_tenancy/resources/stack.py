@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,9 +20,11 @@ from kafka_tenancy.clients.stack_outputs import application_outputs, connect_out
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.gc_tuning import collect_rarely
 from kafka_tenancy.model.connection import Endpoint
+from kafka_tenancy.model.findings import CatalogError
 from kafka_tenancy.plan.iam import has_policies, iam_outputs
 from kafka_tenancy.plan.stack import StackPlan
 from kafka_tenancy.plan.supplied import supplied_passwords
+from kafka_tenancy.project.files import ProjectFiles
 from kafka_tenancy.resources.acl import ACL
 from kafka_tenancy.resources.claim import Claim
 from kafka_tenancy.resources.claimed import ClaimedResource
@@ -106,6 +109,14 @@ def _untargeted(resources: Mapping[ResourceName, PlannedResource]) -> dict[Resou
     return {address: each for address, each in resources.items() if targets and address not in needed}
 
 
+def _is_whole_program() -> bool:
+    """Any other program may go on to declare what the catalog's resources wait for, so it must not be held up."""
+    # Pulumi has accepted its own file, whatever we make of it.
+    with suppress(CatalogError):
+        return bool(ProjectFiles(Path()).program)
+    return False
+
+
 def _cluster(environment: Environment) -> Cluster:
     return Cluster("kafka", **msgspec.structs.asdict(stack_connection(environment)))
 
@@ -151,7 +162,8 @@ def deploy(folder: Path, protect: bool, loaded: Catalog | None = None) -> Deploy
     send_ahead(cluster)
     rest = {address: each for address, each in resources.items() if address not in untargeted}
     registering = compose(rest, claim, supplied, protect)
-    registered: Sequence[ClaimedResource] = list(registering) if untargeted else declare_paced(registering, Tenant)
+    is_paced = not untargeted and _is_whole_program()
+    registered: Sequence[ClaimedResource] = declare_paced(registering, Tenant) if is_paced else list(registering)
     tenants = tenants_among(registered)
     passwords = [tenant.passwords for tenant in tenants.values()]
     if untargeted:

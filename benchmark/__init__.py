@@ -5,8 +5,10 @@
 - Each contender gets a fresh broker. The run fails unless all clusters are equal, after the first apply and the change.
 - Our steps run the workflows' scripts for all stacks, and are timed until those end: `kafka-tenancy up` without
   checkpoints, or `preview --stateless`.
-- A first apply and a change of every quota are run once. Any other step is the median of three runs, or one run
-  if it takes over 20 seconds.
+- A first apply and a change of every quota are run once on a broker. Any other step is the median of three runs, or
+  one run if it takes over 20 seconds. `compare` reports the median of its rounds, and each round's own ratios.
+- Brokers' data is deleted only at the end. Without a journal, ext4 is slow to create files for up to six minutes after
+  many were deleted, which adds seconds to a first apply. So start a run on a disk that has been quiet.
 - The Admin floor writes the same objects in two requests of each kind, and ends when the controller has answered. The
   Pulumi floor has the same resources and inputs, and no stack outputs. It is a `pulumi up` of a project's own program,
   so it includes the start of Python that our inline program saves.

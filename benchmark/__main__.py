@@ -3,12 +3,13 @@
 import os
 import tempfile
 from pathlib import Path
-from typing import get_args
+from typing import Literal, get_args
 
 from cyclopts import App
 
 from benchmark import comparison, growth
 from benchmark.comparison import Contender
+from benchmark.meter import medians
 from benchmark.peer import Peer
 from benchmark.tables import markdown
 from kafka_tenancy.sandbox.processes import terminable
@@ -27,6 +28,7 @@ def compare(
     only: tuple[Contender, ...] = (),
     tenants: int = 200,
     parallelism: tuple[int, ...] = (10, 50, 200),
+    rounds: Literal[1, 3, 5] = 3,
 ) -> None:
     """Build the same objects with this product, with its peers and with two floors, each on a fresh broker.
 
@@ -44,6 +46,8 @@ def compare(
         A contender to run. Repeat it for more. By default all, and of the peers those that are given.
     parallelism
         A setting of OpenTofu's to try. Repeat it for more.
+    rounds
+        How often the contenders take turns, since a machine's speed drifts. `plain` and `terraform` run only once.
     """
     for contender, path, option in (("jikkou", jikkou, "--jikkou"), ("terraform", peer, "--peer")):
         if (path or contender in only) and not (path and path.is_file()):
@@ -52,10 +56,15 @@ def compare(
         raise SystemExit(f"error: --tenants must be at least {comparison.UNIT_COUNT}, one for each unit.")
     _choose(pulumi)
     terraform = Peer(peer.resolve(), tofu, parallelism) if peer else None
+    contenders, by_round = set(only or get_args(Contender)), []
     with terminable(), tempfile.TemporaryDirectory() as folder:
-        race = comparison.Race(Path(folder), tenants, only or get_args(Contender))
-        race.run(jikkou and jikkou.resolve(), terraform)
-    print(markdown(race.results, comparison.ratios(race.results)))
+        for number in range(rounds):
+            race = comparison.Race(Path(folder, str(number)), tenants, contenders)
+            race.run(jikkou and jikkou.resolve(), terraform)
+            by_round.append(race.results)
+            contenders -= {"plain", "terraform"}
+    results = medians(by_round)
+    print(markdown(results, comparison.ratios(results), [each for one in by_round for each in comparison.ratios(one)]))
 
 
 def _choose(pulumi: Path | None) -> None:

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -73,7 +72,7 @@ class Broker:
 
 @contextmanager
 def fresh_broker(folder: Path) -> Iterator[Broker]:
-    shutil.rmtree(folder, ignore_errors=True)
+    """Leaves its data in `folder`. Some file systems are slow to create files just after many were deleted."""
     folder.mkdir(parents=True)
     rules, port = folder / "exporter.yaml", next(free_ports())
     rules.write_text(json.dumps(_EXPORTER_RULES))
@@ -83,3 +82,5 @@ def fresh_broker(folder: Path) -> Iterator[Broker]:
         folder / "kafka", java_options=options, properties={"metadata.log.max.snapshot.interval.ms": None}
     ) as sandbox:
         yield Broker(sandbox, port)
+        sandbox.stop_broker(1, kill=True)
+        sandbox.folder.data.rename(folder / "data")

@@ -53,8 +53,9 @@ class Race:
 
     @contextmanager
     def _lane(self, name: str) -> Iterator[tuple[Broker, Path]]:
-        with fresh_broker(self._folder / "broker") as broker:
-            yield broker, self._folder / re.sub(r"\W+", "-", name.lower()).strip("-")
+        short = re.sub(r"\W+", "-", name.lower()).strip("-")
+        with fresh_broker(self._folder / f"broker-{short}") as broker:
+            yield broker, self._folder / short
 
     def _require_same(self, broker: Broker, name: str, stage: str) -> None:
         contents = broker.contents()

@@ -19,7 +19,7 @@ MOST_MEGABYTES = 300
 
 
 def _steps(folder: Path, tenants: int, units: int) -> Results:
-    with fresh_broker(folder / "broker") as broker:
+    with fresh_broker(folder / f"broker-{tenants}") as broker:
         foreign = [
             Binding(f"User:legacy{number // 10}", "read", "topic", f"legacy.topic{number}")
             for number in range(tenants * FOREIGN_ACLS_A_TENANT)

@@ -86,4 +86,13 @@ class Shell:
 def median_of(step: Callable[[], Measurement]) -> Measurement:
     """Of three runs. One is enough of a step that takes more than 20 s."""
     first = step()
-    return first if first.seconds > 20 else sorted([first, step(), step()], key=lambda each: each.seconds)[1]
+    return first if first.seconds > 20 else _median([first, step(), step()])
+
+
+def medians(rounds: Sequence[Results]) -> Results:
+    """Each step's, over the rounds that have it. The first has them all."""
+    return {key: _median([each[key] for each in rounds if key in each]) for key in rounds[0]}
+
+
+def _median(measurements: list[Measurement]) -> Measurement:
+    return sorted(measurements, key=lambda each: each.seconds)[len(measurements) // 2]

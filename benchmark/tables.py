@@ -1,7 +1,7 @@
 """Results as Markdown."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from benchmark.meter import Measurement, Results
@@ -30,7 +30,10 @@ def _table(header: list[str], rows: Iterable[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
-def markdown(results: Results, ratios: Iterable[Ratio]) -> str:
+def markdown(results: Results, ratios: Iterable[Ratio], of_rounds: Sequence[Ratio] = ()) -> str:
     header = ["", "Step", "Seconds", "Peak MB", "Requests", "Connections", "Open at once"]
     measurements = _table(header, ([*key, *_cells(result)] for key, result in results.items()))
-    return f"{measurements}\n\n{_table(['Ratio', 'Measured', 'Target', ''], (each.cells for each in ratios))}"
+    rows = (
+        [*each.cells, ", ".join(f"{one.value:.2f}" for one in of_rounds if one.name == each.name)] for each in ratios
+    )
+    return f"{measurements}\n\n{_table(['Ratio', 'Measured', 'Target', '', 'By round'], rows)}"

@@ -11,8 +11,8 @@ import grpc
 import pulumi
 import pytest
 
+from kafka_tenancy.resources.direct import MOST_UNANSWERED
 from kafka_tenancy.resources.inline import inline_program
-from kafka_tenancy.resources.registrations import MOST_UNANSWERED
 from support.project import TIMEOUT_SECONDS
 from support.records import can_log_in
 from support.values import Acl

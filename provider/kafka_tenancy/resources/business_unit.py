@@ -27,7 +27,7 @@ from kafka_tenancy.resources.claim import Claim
 from kafka_tenancy.resources.cluster import Cluster
 from kafka_tenancy.resources.inventory import inventory
 from kafka_tenancy.resources.planning import stack_secret
-from kafka_tenancy.resources.stack import compose, settings_outputs, tenants_among
+from kafka_tenancy.resources.stack import compose, settings_outputs
 from kafka_tenancy.resources.tenant import Tenant
 from kafka_tenancy.resources.unit_catalog import UnitCatalog
 
@@ -129,7 +129,7 @@ class BusinessUnit(pulumi.ComponentResource):
         claimed = plans.apply(lambda known: with_deliveries(request, known))
         for_store = supplied if plan.environment.secrets else None
         claim = Claim(f"BusinessUnit:{resource_name}", cluster, claimant.key, claimed, inner, for_store)
-        self.tenants = tenants_among(compose(inventory(stack), claim, supplied, bool(opts and opts.protect), inner))
+        self.tenants = compose(inventory(stack), claim, supplied, bool(opts and opts.protect), inner)
         passwords = (tenant.passwords for tenant in self.tenants.values())
         outputs = settings_outputs(stack, passwords, whole.apply(lambda known: known.client_endpoint))
         self.applications, self.connect = outputs["applications"], outputs["connect"]

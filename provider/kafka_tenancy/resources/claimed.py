@@ -9,12 +9,21 @@ from pulumi import Output
 from pulumi.dynamic import Resource
 
 from kafka_tenancy.claims.consent import consent_of_this_run
-from kafka_tenancy.claims.specs import Spec
+from kafka_tenancy.claims.specs import Spec, TenantSpec
 from kafka_tenancy.model.claims import FORMAT, ClaimRequest
 from kafka_tenancy.resources.arguments import parsed
 from kafka_tenancy.resources.claim import Claim
 from kafka_tenancy.resources.cluster import Cluster
-from kafka_tenancy.resources.lifecycles import CLAIM_KEY, Lifecycle
+from kafka_tenancy.resources.lifecycles import CLAIM_KEY, SUPPLIED, Lifecycle
+
+
+def catalog_inputs(spec: Spec, supplied: Mapping[str, str]) -> dict[str, Any]:
+    """A catalog's resource has its spec as its inputs, and a tenant its own of the supplied passwords too."""
+    inputs: dict[str, Any] = msgspec.to_builtins(spec)
+    if isinstance(spec, TenantSpec):
+        passwords = {user: supplied[user] for user in spec.credentials if user in supplied}
+        inputs[SUPPLIED] = Output.secret(passwords) if passwords else None
+    return inputs
 
 
 class ClaimedResource(Resource):
@@ -27,12 +36,10 @@ class ClaimedResource(Resource):
     """The id of the cluster that it is on."""
 
     @classmethod
-    def under(
-        cls, claim: Claim, resource_name: str, spec: Spec, opts: pulumi.ResourceOptions, **inputs: object
-    ) -> Self:
+    def under(cls, claim: Claim, resource_name: str, inputs: dict[str, Any], opts: pulumi.ResourceOptions) -> Self:
         """One of the many resources of a catalog stack, which share a claim."""
         resource = cls.__new__(cls)
-        resource._register(claim, resource_name, msgspec.to_builtins(spec) | inputs, opts)
+        resource._register(claim, resource_name, inputs, opts)
         return resource
 
     def _completed(self, request: ClaimRequest, arguments: Mapping[str, Any]) -> ClaimRequest:

@@ -1,18 +1,11 @@
 """Keeps a program with many resources from spending its time on waiting for them."""
 
 import asyncio
-from collections import deque
-from collections.abc import Iterable
-from typing import TypeVar
 
 import pulumi
 from pulumi.runtime.sync_await import _sync_await
 
 from kafka_tenancy.resources import engine
-
-R = TypeVar("R", bound=pulumi.CustomResource)
-MOST_UNANSWERED = 100
-"""A registration takes some 60 KB until the engine has answered it, so a large stack sends only so many ahead."""
 
 
 def drop_debug_messages() -> None:
@@ -40,23 +33,6 @@ async def _answered(resource: pulumi.CustomResource) -> None:
     # That is how the SDK says that the engine has stopped. Any other failure is its to report, when the program ends.
     if isinstance(answer, pulumi.RunError):
         raise answer
-
-
-def declare_paced(declaring: Iterable[pulumi.CustomResource], kept: type[R]) -> list[R]:
-    """Declare them with at most MOST_UNANSWERED under way. Returns those of one type, so that the rest can be freed."""
-
-    async def declare() -> list[R]:
-        found, unanswered = [], deque[pulumi.CustomResource]()
-        for resource in declaring:
-            if isinstance(resource, kept):
-                found.append(resource)
-            unanswered.append(resource)
-            if len(unanswered) == MOST_UNANSWERED:
-                await _answered(unanswered.popleft())
-        return found
-
-    # Once for all, since each such call leaves the event loop more to do in the next.
-    return _sync_await(declare())
 
 
 def send_ahead(provider: pulumi.ProviderResource) -> None:

@@ -1,8 +1,7 @@
 """A catalog as a Pulumi stack."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,38 +13,28 @@ from pulumi import Output
 from kafka_tenancy.catalog.environment import Environment
 from kafka_tenancy.catalog.loader import Catalog
 from kafka_tenancy.claims.consent import consent_of_this_run
-from kafka_tenancy.claims.specs import TenantSpec
 from kafka_tenancy.clients.deliveries import with_deliveries
 from kafka_tenancy.clients.stack_outputs import application_outputs, connect_outputs
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.gc_tuning import collect_rarely
 from kafka_tenancy.model.connection import Endpoint
-from kafka_tenancy.model.findings import CatalogError
 from kafka_tenancy.plan.iam import has_policies, iam_outputs
 from kafka_tenancy.plan.stack import StackPlan
 from kafka_tenancy.plan.supplied import supplied_passwords
-from kafka_tenancy.project.files import ProjectFiles
 from kafka_tenancy.resources.acl import ACL
 from kafka_tenancy.resources.claim import Claim
-from kafka_tenancy.resources.claimed import ClaimedResource
+from kafka_tenancy.resources.claimed import ClaimedResource, catalog_inputs
 from kafka_tenancy.resources.cluster import Cluster
 from kafka_tenancy.resources.connect import ConnectWorkerClientId
+from kafka_tenancy.resources.direct import is_plain_program, register_directly
 from kafka_tenancy.resources.engine import complete_targets
 from kafka_tenancy.resources.interrupts import hide_interrupts
-from kafka_tenancy.resources.inventory import TYPE_PREFIX, PlannedResource, ResourceName, inventory
-from kafka_tenancy.resources.lifecycles import SUPPLIED
+from kafka_tenancy.resources.inventory import PlannedResource, ResourceName, inventory
 from kafka_tenancy.resources.namespace import TopicNamespace
 from kafka_tenancy.resources.planning import plan_stack, read_catalog, stack_connection, stack_secret
 from kafka_tenancy.resources.quota import Quota
-from kafka_tenancy.resources.registrations import (
-    declare_paced,
-    drop_debug_messages,
-    send_ahead,
-    send_declared,
-    start_registrations,
-)
+from kafka_tenancy.resources.registrations import drop_debug_messages, send_ahead, send_declared, start_registrations
 from kafka_tenancy.resources.tenant import Tenant
-from kafka_tenancy.resources.untargeted import register_untargeted
 
 
 @dataclass
@@ -67,25 +56,14 @@ def compose(
     supplied: Mapping[str, str],
     protect: bool,
     inherited: pulumi.ResourceOptions | None = None,
-) -> Iterator[ClaimedResource]:
-    """Register a catalog's resources under one claim, as it is iterated. It keeps only those that others await."""
-    awaited = {each for own in resources.values() for each in own.after}
+) -> dict[str, Tenant]:
+    """Register a catalog's resources under one claim. Returns the tenants."""
     registered: dict[ResourceName, ClaimedResource] = {}
     for address, (spec, after) in resources.items():
         own = pulumi.ResourceOptions(protect=protect or None, depends_on=[registered[each] for each in after])
-        inputs = {}
-        if isinstance(spec, TenantSpec):
-            passwords = {user: supplied[user] for user in spec.credentials if user in supplied}
-            inputs[SUPPLIED] = Output.secret(passwords) if passwords else None
         options = pulumi.ResourceOptions.merge(inherited, own)
-        resource = _CLASSES[address.type].under(claim, address.name, spec, options, **inputs)
-        if address in awaited:
-            registered[address] = resource
-        yield resource
-
-
-def tenants_among(registered: Iterable[ClaimedResource]) -> dict[str, Tenant]:
-    return {each.pulumi_resource_name: each for each in registered if isinstance(each, Tenant)}
+        registered[address] = _CLASSES[address.type].under(claim, address.name, catalog_inputs(spec, supplied), options)
+    return {address.name: each for address, each in registered.items() if isinstance(each, Tenant)}
 
 
 def settings_outputs(
@@ -100,21 +78,6 @@ def settings_outputs(
         "applications": both.apply(lambda known: application_outputs(clients, *known)),
         "connect": both.apply(lambda known: connect_outputs(clients, *known)),
     }
-
-
-def _untargeted(resources: Mapping[ResourceName, PlannedResource]) -> dict[ResourceName, PlannedResource]:
-    """The resources that neither change in this run nor are waited for by one that does."""
-    targets = {urn.rpartition(TYPE_PREFIX)[2] for urn in complete_targets()}
-    needed = {each for address, own in resources.items() if str(address) in targets for each in (address, *own.after)}
-    return {address: each for address, each in resources.items() if targets and address not in needed}
-
-
-def _is_whole_program() -> bool:
-    """Any other program may go on to declare what the catalog's resources wait for, so it must not be held up."""
-    # Pulumi has accepted its own file, whatever we make of it.
-    with suppress(CatalogError):
-        return bool(ProjectFiles(Path()).program)
-    return False
 
 
 def _cluster(environment: Environment) -> Cluster:
@@ -135,7 +98,7 @@ def deploy_catalog(folder: str | os.PathLike[str] = ".", *, protect: bool = Fals
 
 
 def deploy(folder: Path, protect: bool, loaded: Catalog | None = None) -> DeployedCatalog:
-    """`loaded` is the folder's catalog, if this process has read it already."""
+    """`loaded` is the folder's catalog, if this is the inline program. Nothing looks at a plain program's tenants."""
     hide_interrupts()
     collect_rarely()
     drop_debug_messages()
@@ -158,16 +121,12 @@ def deploy(folder: Path, protect: bool, loaded: Catalog | None = None) -> Deploy
     cluster.declarations.add(request)
     for_store = supplied if request.secrets else None
     claim = Claim("catalog", cluster, request.claimant.key, Output.from_input(request), None, for_store)
-    untargeted = _untargeted(resources)
-    send_ahead(cluster)
-    rest = {address: each for address, each in resources.items() if address not in untargeted}
-    registering = compose(rest, claim, supplied, protect)
-    is_paced = not untargeted and _is_whole_program()
-    registered: Sequence[ClaimedResource] = declare_paced(registering, Tenant) if is_paced else list(registering)
-    tenants = tenants_among(registered)
-    passwords = [tenant.passwords for tenant in tenants.values()]
-    if untargeted:
-        passwords.append(register_untargeted(untargeted, claim, registered, protect))
+    if loaded or is_plain_program():
+        tenants, passwords = {}, [register_directly(resources, claim, supplied, protect)]
+    else:
+        send_ahead(cluster)
+        tenants = compose(resources, claim, supplied, protect)
+        passwords = [tenant.passwords for tenant in tenants.values()]
     for name, output in settings_outputs(stack, passwords, Output.from_input(stack.plan.client_endpoint)).items():
         pulumi.export(name, output)
     if has_policies(stack.plan):

@@ -9,13 +9,25 @@ from support.project import CATALOG_PROGRAM
 
 PLAIN = "import kafka_tenancy\n\nkafka_tenancy.deploy_catalog(protect=True)\n"
 OWN = "import kafka_tenancy\n\nassert kafka_tenancy.deploy_catalog(protect=True).tenants\n"
-OF_THE_PROGRAM = ("sourcePosition", "stackTrace", "modified")
+OF_THE_PROGRAM = ("sourcePosition", "stackTrace", "created", "modified")
+FAILS_AT_AN_ACL = """
+    from pulumi.runtime import rpc
+
+    async def failing(inputs, *rest, serialize=rpc.serialize_properties, **options):
+        if "bindings" in inputs:
+            raise OSError("out of order")
+        return await serialize(inputs, *rest, **options)
+
+    rpc.serialize_properties = failing
+"""
 WITH_MOCKS = """
     import kafka_tenancy, pulumi, runpy
 
+    made = []
+
     class Mocks(pulumi.runtime.Mocks):
         def new_resource(self, args):
-            print(args.typ.rpartition(":")[2], args.name)
+            made.append(f"{args.typ} {args.name}")
             return args.name, args.inputs
 
         def call(self, args):
@@ -23,6 +35,7 @@ WITH_MOCKS = """
 
     pulumi.runtime.set_mocks(Mocks(), stack="dev")
     pulumi.runtime.test(lambda: runpy.run_path(".", run_name="__main__") and None)()
+    print(made)
 """
 
 
@@ -63,6 +76,23 @@ def test_the_preview_and_the_state_are_those_of_a_program_of_the_project_s_own(p
 
     project.edit("tenants/shop.yaml", "applications: {", "applications: {app: {}, ")
     assert previewed(project.with_program(OWN)) == previewed(project.with_program(PLAIN))
+
+
+@pytest.mark.parametrize("is_inline", [False, True])
+def test_a_failure_part_way_removes_nothing(kafka, project, is_inline):
+    project.with_program(CATALOG_PROGRAM).up()
+    before = project.outputs(), stored(project).keys(), kafka.admin.acls()
+    project.edit("tenants/shop.yaml", "applications: {", "applications: {app: {}, ")
+    project.write("tenants/zoo.yaml", "cost_center: CC-1\n")
+    broken = {"PYTHONPATH": str(project.write("broken/sitecustomize.py", FAILS_AT_AN_ACL).parent)}
+
+    arguments = ("up", "--env=dev", "--yes") if is_inline else ()
+    result = (project.cli if is_inline else project.up)(*arguments, env=broken, fails=True)
+
+    assert "out of order" in result.output
+    assert project.outputs() == before[0]
+    assert stored(project).keys() >= before[1]
+    assert kafka.admin.acls() >= before[2]
 
 
 def test_a_script_beside_a_plain_program_gets_the_tenants(project):

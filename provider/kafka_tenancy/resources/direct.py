@@ -19,7 +19,6 @@ from pulumi.runtime import rpc
 from pulumi.runtime.proto.resource_pb2 import SUCCESS, RegisterResourceRequest, RegisterResourceResponse
 from pulumi.runtime.proto.resource_pb2_grpc import ResourceMonitorStub
 from pulumi.runtime.settings import get_monitor, get_root_resource, handle_grpc_error, is_dry_run
-from pulumi.runtime.sync_await import _sync_await
 
 from kafka_tenancy import provider
 from kafka_tenancy.model.findings import CatalogError
@@ -74,7 +73,7 @@ class _Answers:
 def register_directly(
     resources: Mapping[ResourceName, PlannedResource], claim: Claim, supplied: Mapping[str, str], protect: bool
 ) -> Output[dict[str, str]]:
-    """Returns the tenants' passwords, by user, once the engine has answered for all resources."""
+    """Returns the tenants' passwords by user, for `settings_outputs`. The program must export what it makes of them."""
     # The engine keeps the inputs of the others whatever it is sent, but takes them for deleted unless they are named.
     targets = {urn.rpartition(TYPE_PREFIX)[2] for urn in complete_targets()}
 
@@ -113,4 +112,5 @@ def register_directly(
             answers.wait_for(address)
         return answers.passwords if answers.are_known else UNKNOWN
 
-    return Output.secret(_sync_await(register()))
+    # Not awaited here: a program that is interrupted before its exports would leave the stack without outputs.
+    return Output.from_input(register())

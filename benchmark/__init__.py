@@ -10,8 +10,8 @@
 - Brokers' data is deleted only at the end. Without a journal, ext4 is slow to create files for up to six minutes after
   many were deleted, which adds seconds to a first apply. So start a run on a disk that has been quiet.
 - The Admin floor writes the same objects in two requests of each kind, and ends when the controller has answered. The
-  Pulumi floor has the same resources and inputs, and no stack outputs. It is a `pulumi up` of a project's own program,
-  so it includes the start of Python that our inline program saves.
+  Pulumi floor has the same resources and inputs, and no stack outputs. It is a `pulumi up` of an ordinary program, so
+  it includes the start of Python and the SDK's resource objects, both of which a plain catalog program saves.
 - Without `--parallelism`, OpenTofu is tried at 10, 50 and 200. At 200 it can fail when an ACL does not show in time.
 - For the figures in docs/performance.md, Jikkou was built without its Iceberg provider and API server, and with other
   releases of Micronaut and the AWS SDK.

@@ -8,11 +8,10 @@ from contextlib import contextmanager
 import pytest
 
 from support.lossy import WRITES, LossyProxy
-from support.project import kill_tree
+from support.project import NO_CHECKPOINTS, kill_tree
 from support.trial import Trial
 
 long = pytest.mark.long
-NO_CHECKPOINTS = {"PULUMI_SKIP_CHECKPOINTS": "true", "PULUMI_EXPERIMENTAL": "true"}
 
 
 @contextmanager

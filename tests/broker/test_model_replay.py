@@ -16,10 +16,9 @@ from kafka_tenancy.plan.desired import states_of
 from support.claims_model.schedules import Schedule
 from support.claims_model.world import World
 from support.lossy import LossyProxy
-from support.project import kill_tree
+from support.project import NO_CHECKPOINTS, kill_tree
 
 LEDGER = "_kafka_tenancy"
-NO_CHECKPOINTS = {"PULUMI_SKIP_CHECKPOINTS": "true", "PULUMI_EXPERIMENTAL": "true"}
 
 
 class MirroredWorld(World):

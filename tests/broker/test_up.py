@@ -13,7 +13,7 @@ import pytest
 
 from kafka_tenancy.resources.direct import MOST_UNANSWERED
 from kafka_tenancy.resources.inline import inline_program
-from support.project import TIMEOUT_SECONDS
+from support.project import NO_CHECKPOINTS, TIMEOUT_SECONDS
 from support.records import can_log_in
 from support.values import Acl
 
@@ -26,7 +26,6 @@ CATALOG = {
 AUDIT = Acl("User:audit", "READ", "TOPIC", "shop.orders")
 CLI = str(Path(sys.executable).with_name("kafka-tenancy"))
 UP = ("up", "--env=dev", "--yes")
-NO_CHECKPOINTS = {"PULUMI_SKIP_CHECKPOINTS": "true", "PULUMI_EXPERIMENTAL": "true"}
 UNIT_STACKS = ("dev.people", "dev.retail", "dev.platform")
 
 

@@ -18,6 +18,7 @@ import yaml
 
 EXAMPLE = Path(__file__).parents[1] / "examples/three-teams"
 CATALOG_PROGRAM = "import kafka_tenancy\n\nkafka_tenancy.deploy_catalog()\n"
+NO_CHECKPOINTS = {"PULUMI_SKIP_CHECKPOINTS": "true", "PULUMI_EXPERIMENTAL": "true"}
 TIMEOUT_SECONDS = 300
 
 Variables = Mapping[str, str | None]

@@ -28,14 +28,10 @@ def send_declared() -> None:
     _sync_await(asyncio.sleep(0.02))
 
 
-async def _answered(resource: pulumi.CustomResource) -> None:
-    [answer] = await asyncio.gather(resource.id.future(), return_exceptions=True)
+def send_ahead(provider: pulumi.ProviderResource) -> None:
+    """Send what is declared so far, so that the provider works on the claim while the program declares the rest."""
+    [answer] = _sync_await(asyncio.gather(provider.id.future(), return_exceptions=True))
     # That is how the SDK says that the engine has stopped. Any other failure is its to report, when the program ends.
     if isinstance(answer, pulumi.RunError):
         raise answer
-
-
-def send_ahead(provider: pulumi.ProviderResource) -> None:
-    """Send what is declared so far, so that the provider works on the claim while the program declares the rest."""
-    _sync_await(_answered(provider))
     send_declared()

@@ -15,12 +15,12 @@ from kafka_tenancy.cluster.session import Session
 from kafka_tenancy.model.connection import Connection
 from support.commands import run_command
 from support.probe import Probe
+from support.project import NO_CHECKPOINTS
 from support.records import can_log_in
 from support.secret_stores import REGION, DeniedError, closed_address
 
 ENVIRONMENT, SHOP, NEIGHBOUR = "environments/dev.yaml", "tenants/retail/shop.yaml", "tenants/europe/shop-eu.yaml"
 WEB, ETL, THEIRS = "kafka/dev/shop/web", "kafka/dev/shop/etl", "kafka/dev/shop-eu/web"
-AS_THE_WORKFLOW = {"PULUMI_SKIP_CHECKPOINTS": "true", "PULUMI_EXPERIMENTAL": "true"}
 
 
 def environment(store=None, **keys):
@@ -70,7 +70,7 @@ def works(kafka, secret):
 
 def merge(project, env=None, fails=False):
     """The deploy workflow's command. Returns the options of each of its runs, and what it printed."""
-    env = AS_THE_WORKFLOW | (env or {})
+    env = NO_CHECKPOINTS | (env or {})
     listed = project.cli("stacks", "--env", "dev", "--changed", "--options", "--format", "json", env=env).json()
     output = project.cli("up", "--env", "dev", "--yes", env=env, fails=fails).output
     return [[each.rpartition(":")[2] for each in options] for options in listed["options"].values()], output

@@ -19,6 +19,7 @@ from kafka_tenancy.costs.usage import Period
 from kafka_tenancy.sandbox import Sandbox
 from support import paced
 from support.commands import run_command
+from support.panels import has_data
 from support.waiting import eventually
 
 MB = 1_000_000
@@ -183,7 +184,7 @@ def test_every_query_of_the_dashboard_finds_data(run, tmp_path):
             for target in panel.get("targets", ()):
                 query = re.sub(r"\$\w+", lambda match: values[match[0]], target["expr"])
                 found = prometheus.at_end(query, now) if target["instant"] else prometheus.over(query, run.period)
-                assert any(value > 0 for _, steps in found for value in steps.values()), query
+                assert any(has_data(query, steps) for _, steps in found), query
                 assert set(re.findall(r"{{(\w+)}}", target["legendFormat"])) - {"clientid"} <= {
                     key for each, _ in found for key in each
                 }

@@ -17,6 +17,7 @@ from kafka_tenancy.costs.monitoring import FILES, monitoring_file
 from kafka_tenancy.costs.usage import Period
 from kafka_tenancy.sandbox import Sandbox
 from support import paced
+from support.panels import has_data
 from support.plans import plan_of
 from support.waiting import eventually
 
@@ -82,7 +83,9 @@ def test_traffic_is_the_tenants_and_not_the_slow_lanes(runs, name, label):
     assert (shop.produce.bytes, usage.slow_lane.produce.bytes) == pytest.approx((run.sent, run.stray), rel=0.2)
     assert min(shop.produce.throttled_seconds, shop.consume.bytes, shop.request_percentage.mean) > 0
     assert ODD_ID in {each.client_id for each in usage.slow_clients}
-    assert all(0 < share < 1 for share in (usage.load.request_threads, usage.load.network_threads, usage.load.network))
+    assert all(0 < share < 1 for share in (usage.load.request_threads, usage.load.network))
+    # Kafka caps a network thread's idle share at 1, which a nearly idle broker can report throughout.
+    assert 0 <= usage.load.network_threads < 0.95
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -93,7 +96,7 @@ def test_the_dashboard_and_the_alert_name_the_client(runs, name):
 
     panels = json.loads(monitoring_file("dashboard", name))["panels"]
     for target in (each for panel in panels for each in panel.get("targets", ()) if each["range"]):
-        found = [labels for labels, steps in over(target["expr"]) if any(value > 0 for value in steps.values())]
+        found = [labels for labels, steps in over(target["expr"]) if has_data(target["expr"], steps)]
         legend = target["legendFormat"]
         legends = [re.sub(r"{{(\w+)}}", lambda match, each=each: each.get(match[1], ""), legend) for each in found]
         assert any("CC-1" in each if "client" in legend else each.strip() for each in legends), target

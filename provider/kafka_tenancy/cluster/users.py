@@ -1,5 +1,6 @@
 """SCRAM credentials on the cluster: by Kafka's own calls, or on Amazon MSK as secrets."""
 
+import functools
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from confluent_kafka import KafkaError
 from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
 from kafka.protocol.admin import AlterUserScramCredentialsRequest, DescribeUserScramCredentialsRequest
 
+from kafka_tenancy.background import in_background
 from kafka_tenancy.cluster.failures import Call, ClusterError, batches, failure, raise_any, retry_transient
 from kafka_tenancy.cluster.msk_secrets import MECHANISM, USER_TAG, MskSecrets, ScramSecret, secrets_of
 from kafka_tenancy.cluster.session import Session
@@ -114,6 +116,19 @@ def _native(mechanism: str) -> ScramMechanism:
     return ScramMechanism[mechanism.replace("-", "_")]
 
 
+@functools.cache
+def _salted(credential: Credential, password: str) -> tuple[object, ...]:
+    user, mechanism = credential
+    made = UserScramCredentialUpsertion(user, _native(mechanism), password, ITERATIONS)
+    return user, int(made.mechanism), ITERATIONS, made.salt, made.salted_password
+
+
+def salt_ahead(session: Session, passwords: Mapping[Credential, str]) -> None:
+    """Start on the slow part of a `write` that is likely to come. Nothing is sent."""
+    if not in_secrets(session.connection):
+        in_background(lambda: list(starmap(_salted, sorted(passwords.items()))))
+
+
 def write(session: Session, passwords: Mapping[Credential, str]) -> None:
     """kafka-python sends this, since librdkafka salts passwords more slowly, and one after the other."""
     if in_secrets(session.connection):
@@ -121,14 +136,10 @@ def write(session: Session, passwords: Mapping[Credential, str]) -> None:
         _secrets_to_change(session, by_user).write(by_user)
         return
 
-    def salted(credential: Credential) -> tuple[object, ...]:
-        user, mechanism = credential
-        made = UserScramCredentialUpsertion(user, _native(mechanism), passwords[credential], ITERATIONS)
-        return user, int(made.mechanism), ITERATIONS, made.salt, made.salted_password
-
-    for batch in _requests(passwords):
+    # Last to first, so that this and `salt_ahead` do not work on the same ones until they meet.
+    for batch in _requests(sorted(passwords, reverse=True)):
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            upsertions = list(pool.map(salted, batch))
+            upsertions = list(pool.map(_salted, batch, map(passwords.get, batch)))
         _send(session, upsertions=upsertions)
     if passwords:
         session.reads.await_visible(lambda: starmap(credential_key, passwords.keys() - _on_brokers(session, passwords)))

@@ -17,7 +17,7 @@ from kafka_tenancy.claims.run import Locate, Run
 from kafka_tenancy.claims.settlement import Settlement
 from kafka_tenancy.claims.standing import Standing
 from kafka_tenancy.claims.verdict import Verdict
-from kafka_tenancy.cluster import ledger_topic
+from kafka_tenancy.cluster import ledger_topic, users
 from kafka_tenancy.cluster.failures import ClusterError, TransientError
 from kafka_tenancy.cluster.ledger import Ledger
 from kafka_tenancy.cluster.live import LiveCluster
@@ -31,7 +31,8 @@ from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.kinds.topic import topic_key
 from kafka_tenancy.model.claims import FORMAT, ClaimRequest, Moves, PriorClaim, Record
 from kafka_tenancy.model.connection import Connection
-from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectStates, name_of, of_kind
+from kafka_tenancy.model.objects import Kind, ObjectKey, ObjectStates, name_of, of_kind, split_pair
+from kafka_tenancy.model.passwords import derive_password
 from kafka_tenancy.model.phrases import some, visible
 
 
@@ -93,6 +94,17 @@ class Deployment(Run):
         impact = Impact.of(projected, verdict.consents, notes)
         impact = with_evidence(impact, self.session, self.cluster, projected, current)
         return replace(impact, changes=sorted([*impact.changes, *changes]), stuck=verdict.stuck)
+
+    def salt_ahead(self, request: ClaimRequest) -> None:
+        """Salting hundreds of passwords takes seconds, so a first apply starts on them before its claim is judged."""
+        if request.is_preview or self.progress.of(request).prior or not (seed := self.cluster.password_seed):
+            return
+        passwords = {
+            split_pair(item): derive_password(seed, self.cluster.password_salt, split_pair(item)[0], int(state.value))
+            for item, state in of_kind(request.wanted, Kind.CREDENTIAL).items()
+            if state.source == "generated"
+        }
+        users.salt_ahead(self.session, passwords)
 
     def review(self, request: ClaimRequest) -> None:
         """Pulumi's own preview shows only that the claim changes, so connectors and secrets are told here."""

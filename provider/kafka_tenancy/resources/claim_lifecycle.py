@@ -96,6 +96,7 @@ class ClaimLifecycle(Connected):
         if is_ready and not _olds:
             with self.deployment() as deployment:
                 deployment.resume(request := _from_program[news["__wish"]], None)
+                deployment.salt_ahead(request)
                 _review(deployment, request)
         return CheckResult(news, [])
 

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -12,7 +13,7 @@ import pulumi
 import pytest
 
 from kafka_tenancy.resources.direct import MOST_UNANSWERED
-from kafka_tenancy.resources.inline import inline_program
+from kafka_tenancy.resources.inline import run_inline
 from support.project import NO_CHECKPOINTS, TIMEOUT_SECONDS
 from support.records import can_log_in
 from support.values import Acl
@@ -97,6 +98,11 @@ def test_a_program_that_fails_removes_nothing_and_says_why_once(kafka, project_o
     assert (kafka.admin.snapshot(), project.outputs()) == before
 
 
+def start_up(project, options):
+    command = ["pulumi", "up", "--stack=dev", "--skip-preview", "--yes", "--non-interactive", *options]
+    return subprocess.Popen(command, cwd=project.folder, env=project.environment)
+
+
 class Unavailable(grpc.RpcError):
     def code(self):
         return grpc.StatusCode.UNAVAILABLE
@@ -107,9 +113,21 @@ def test_a_failure_that_the_sdk_passes_over_removes_nothing(kafka, project_of):
     project.cli(*UP)
 
     for failure in (Unavailable(), pulumi.RunError("")):
-        with inline_program(Mock(side_effect=failure)) as client:
-            project.up(*client, fails=True)
+        assert run_inline(partial(start_up, project), Mock(return_value=Mock(side_effect=failure))) != 0
         assert AUDIT in kafka.admin.acls()
+
+
+def test_a_program_that_cannot_be_loaded_removes_nothing_and_leaves_no_lock(kafka, project_of):
+    project = project_of("dev")
+    project.cli(*UP)
+    before = kafka.admin.snapshot(), project.outputs()
+
+    with pytest.raises(ImportError):
+        run_inline(partial(start_up, project), Mock(side_effect=ImportError))
+
+    assert last_update(project)["result"] == "failed"
+    assert (kafka.admin.snapshot(), project.outputs()) == before
+    assert project.up().changes == []
 
 
 def test_more_resources_than_are_sent_ahead_are_created_refused_and_left_alone(kafka, project_of):

@@ -49,7 +49,7 @@ def up(
     if not updates:
         print(f"Nothing to apply in {env}.", file=sys.stderr)
         return
-    # A merge that changes nothing does not wait for Pulumi's SDK to load.
+    # A merge that changes nothing does not wait for gRPC to load.
     from kafka_tenancy.pipeline.applying import apply_stacks
 
     apply_stacks(directory, catalog, updates, pulumi_options)

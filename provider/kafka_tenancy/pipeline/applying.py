@@ -8,15 +8,15 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from pathlib import Path
+from subprocess import Popen
 
 from kafka_tenancy.catalog.loader import Catalog
 from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.pipeline.state import Update
 from kafka_tenancy.project.files import ProjectFiles
-from kafka_tenancy.project.pulumi_cli import run_aloud
+from kafka_tenancy.project.pulumi_cli import start_aloud
 from kafka_tenancy.resources import engine
-from kafka_tenancy.resources.inline import inline_program
-from kafka_tenancy.resources.stack import deploy
+from kafka_tenancy.resources.inline import Program, run_inline
 
 
 def apply_stacks(folder: Path, catalog: Catalog, updates: Mapping[str, Update], options: Sequence[str]) -> None:
@@ -29,8 +29,6 @@ def apply_stacks(folder: Path, catalog: Catalog, updates: Mapping[str, Update], 
     # Paths in the environment's file are from the project's folder, where Pulumi starts a program.
     with chdir(folder):
         for stack, update in updates.items():
-            # What was read to find the updates, and for the stack before, would add to this program's memory.
-            gc.collect()
             command = ["up", f"--stack={stack}", "--skip-preview", "--yes", *update.options, *options]
             if interrupted.is_set():
                 failures.append(f"{stack} was not started, because of the interrupt.")
@@ -43,12 +41,20 @@ def apply_stacks(folder: Path, catalog: Catalog, updates: Mapping[str, Update], 
 def _run(stack: str, command: list[str], catalog: Catalog) -> int:
     project = ProjectFiles(Path())
     if not (program := project.program) or project.has_own_runtime(stack):
-        return run_aloud(project.folder, command)
+        return start_aloud(project.folder, command).wait()
 
-    def deploy_loaded() -> None:
-        deploy(project.folder, program.protect, catalog)
+    def start(options: list[str]) -> Popen[bytes]:
+        # The provider must be the same installation as the program.
+        return start_aloud(project.folder, [*command, *options], {"PULUMI_PYTHON_CMD": sys.executable})
+
+    def load() -> Program:
+        # What was read to find the updates, and for the stack before, would add to this program's memory.
+        gc.collect()
+        from kafka_tenancy.resources.planning import plan_ahead
+        from kafka_tenancy.resources.stack import deploy
+
+        plan_ahead(catalog, stack)
+        return lambda: deploy(project.folder, program.protect, catalog)
 
     engine.started_with(command)
-    with inline_program(deploy_loaded) as client:
-        # The provider must be the same installation as the program.
-        return run_aloud(project.folder, [*command, *client], {"PULUMI_PYTHON_CMD": sys.executable})
+    return run_inline(start, load)

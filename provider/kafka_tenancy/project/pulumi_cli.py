@@ -77,10 +77,12 @@ def run_pulumi(
     return result
 
 
-def run_aloud(folder: Path, arguments: list[str], variables: Mapping[str, str] | None = None) -> int:
-    """Run a command with its output on ours. Returns its exit status."""
+def start_aloud(
+    folder: Path, arguments: list[str], variables: Mapping[str, str] | None = None
+) -> subprocess.Popen[bytes]:
+    """Start a command with its output on ours."""
     command, environment = _command(folder, arguments), {**os.environ, **(variables or {})}
-    return subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL).returncode
+    return subprocess.Popen(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL)
 
 
 def _command(folder: Path, arguments: list[str]) -> list[str]:

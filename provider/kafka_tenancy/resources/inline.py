@@ -4,47 +4,32 @@ Pulumi then neither asks pip for its packages nor starts another Python, and the
 own `Stack.up` would read the state three more times, so only its language server is used.
 """
 
-import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from subprocess import Popen
 
 import grpc
-from pulumi.automation._server import LanguageServer
-from pulumi.runtime.proto import language_pb2_grpc
-from pulumi.runtime.proto.language_pb2 import RunRequest, RunResponse
+
+Program = Callable[[], object]
 
 
-class _LanguageServer(LanguageServer):
-    _task: asyncio.Task[object] | None = None
-    """The SDK's task that runs the program and waits for its registrations."""
+def run_inline(start: Callable[[list[str]], Popen[bytes]], load: Callable[[], Program]) -> int:
+    """`start` starts a `pulumi up` with the options that it is given. Returns its exit status.
 
-    def __init__(self, program: Callable[[], None]) -> None:
-        def tracked() -> None:
-            self._task = asyncio.current_task()
-            program()
-
-        super().__init__(tracked)
-
-    def Run(self, request: RunRequest, context: grpc.ServicerContext) -> RunResponse:  # noqa: N802
-        """The SDK passes some failures for success, after which the engine would delete all that was not registered.
-
-        It has logged any other, which the engine would print again unless it is told to bail out.
-        """
-        response = super().Run(request, context)  # type: ignore[no-untyped-call]
-        task = self._task
-        has_succeeded = task and task.done() and not task.cancelled() and not task.exception()
-        return RunResponse(bail=bool(response.error) or not has_succeeded)
-
-
-@contextmanager
-def inline_program(program: Callable[[], None]) -> Iterator[list[str]]:
-    """Gives the options with which one `pulumi up` runs this program instead of the project's."""
+    The SDK and the program are loaded while the engine starts. Its first call waits until the server accepts it.
+    """
     server = grpc.server(ThreadPoolExecutor())
-    language_pb2_grpc.add_LanguageRuntimeServicer_to_server(_LanguageServer(program), server)
     port = server.add_insecure_port("127.0.0.1:0")
-    server.start()
     try:
-        yield [f"--client=127.0.0.1:{port}", "--exec-kind=auto.inline"]
+        with start([f"--client=127.0.0.1:{port}", "--exec-kind=auto.inline"]) as engine:
+            try:
+                program = load()
+                from kafka_tenancy.resources.language_server import add_language_server
+
+                add_language_server(server, program)
+            finally:
+                # A server with no program fails the run at once, where the engine would wait for a silent one.
+                server.start()
     finally:
         server.stop(0)
+    return engine.returncode

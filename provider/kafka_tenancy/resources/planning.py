@@ -1,11 +1,13 @@
 """From a catalog folder and a stack's settings to a plan that has passed the rules."""
 
 import os
+from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
 
 import pulumi
 
+from kafka_tenancy.background import in_background
 from kafka_tenancy.catalog.environment import Environment
 from kafka_tenancy.catalog.layout import PLATFORM
 from kafka_tenancy.catalog.loader import Catalog, load_catalog
@@ -18,13 +20,15 @@ from kafka_tenancy.plan.desired import Plan, PlanContext
 from kafka_tenancy.plan.flaws import warnings_and_flaws
 from kafka_tenancy.plan.iam import iam_clients
 from kafka_tenancy.plan.platform import needs_deployer
-from kafka_tenancy.plan.rules import ASK_LEDGER
+from kafka_tenancy.plan.rules import ASK_LEDGER, judge
 from kafka_tenancy.plan.scope import Scope
 from kafka_tenancy.plan.stack import StackPlan
 from kafka_tenancy.project import preview_channel
 from kafka_tenancy.project.connection import with_stack_settings
 from kafka_tenancy.resources.cluster import current_claimant
 from kafka_tenancy.resources.connected import CONFIG_NAMESPACE
+
+_ahead: list[Future[Plan]] = []
 
 
 def stack_connection(environment: Environment) -> Connection:
@@ -55,10 +59,32 @@ def read_catalog(folder: Path, loaded: Catalog | None) -> tuple[Catalog, Environ
     return catalog, catalog.environment(scope.environment)
 
 
+def _plan_without_ledger(catalog: Catalog, environment: Environment, connection: Connection) -> Plan:
+    return Plan(catalog, environment, PlanContext(connection, connection.user))
+
+
+def plan_ahead(catalog: Catalog, stack: str) -> None:
+    """Start on an inline program's plan before its engine calls, and so before the stack's settings are known."""
+
+    def judged() -> Plan:
+        environment = catalog.environment(Scope.of_stack(stack).environment)
+        plan = _plan_without_ledger(catalog, environment, environment.cluster.connection.overridden(os.environ))
+        judge(plan)
+        return plan
+
+    _ahead[:] = [in_background(judged)]
+
+
+def _or_made_ahead(plan: Plan) -> Plan:
+    """One that was made ahead serves only if it has the same inputs. Any failure of it will come up again."""
+    made = _ahead.pop() if _ahead else None
+    return made.result() if made and not made.exception() and made.result() == plan else plan
+
+
 def plan_stack(catalog: Catalog, environment: Environment) -> StackPlan:
     scope = Scope.of_stack(pulumi.get_stack())
     connection = stack_connection(environment).overridden(os.environ)
-    plan = Plan(catalog, environment, PlanContext(connection, connection.user))
+    plan = _or_made_ahead(_plan_without_ledger(catalog, environment, connection))
     warnings, flaws = warnings_and_flaws(plan)
     # A preview may log in as a reader, which must not look like a change of deployer.
     asks_deployer = pulumi.runtime.is_dry_run() and scope.has_platform and needs_deployer(environment)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from kafka_tenancy.catalog.loader import Catalog
 from kafka_tenancy.model.findings import CatalogError, Finding
-from kafka_tenancy.plan.desired import Plan
+from kafka_tenancy.plan.desired import Plan, once_per_plan
 from kafka_tenancy.plan.rules import (
     bindings,
     buckets,
@@ -46,6 +46,7 @@ class CheckResult:
     waived: dict[Finding, Waiver]
 
 
+@once_per_plan
 def judge(plan: Plan) -> CheckResult:
     """Runs every rule on one environment. The findings of files that could not be read are included."""
     found = {*plan.catalog.findings, *(each for module in _MODULES for rule in module.RULES for each in rule(plan))}

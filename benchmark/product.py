@@ -12,6 +12,7 @@ import yaml
 from benchmark.broker import Broker
 from benchmark.meter import Measurement, Shell
 from benchmark.workload import ENVIRONMENT, Workload, changed_rates
+from kafka_tenancy.gc_tuning import go_collects_rarely
 from kafka_tenancy.scaffold.files import scaffold_files
 
 NO_CHECKPOINTS = {"PULUMI_SKIP_CHECKPOINTS": "true", "PULUMI_EXPERIMENTAL": "true"}
@@ -56,8 +57,9 @@ class Project:
         return self._run_step("deploy.yml", "Up")
 
     def apply_every_stack(self) -> Measurement:
+        """With the engine set as the workflow and `up` set it, so that its floor is no easier."""
         commands = (_pulumi(stack, "up --refresh --skip-preview --yes") for stack in self.workload.stacks)
-        return self.shell.run(*commands, variables=NO_CHECKPOINTS)
+        return self.shell.run(*commands, variables=NO_CHECKPOINTS | go_collects_rarely())
 
     def apply_plainly(self) -> Measurement:
         return self.shell.run(*(_pulumi(stack, "up --yes") for stack in self.workload.stacks))

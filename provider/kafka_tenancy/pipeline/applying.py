@@ -12,6 +12,7 @@ from subprocess import Popen
 
 from kafka_tenancy.catalog.loader import Catalog
 from kafka_tenancy.errors import TenancyError
+from kafka_tenancy.gc_tuning import go_collects_rarely
 from kafka_tenancy.pipeline.state import Update
 from kafka_tenancy.project.files import ProjectFiles
 from kafka_tenancy.project.pulumi_cli import start_aloud
@@ -45,7 +46,8 @@ def _run(stack: str, command: list[str], catalog: Catalog) -> int:
 
     def start(options: list[str]) -> Popen[bytes]:
         # The provider must be the same installation as the program.
-        return start_aloud(project.folder, [*command, *options], {"PULUMI_PYTHON_CMD": sys.executable})
+        variables = {"PULUMI_PYTHON_CMD": sys.executable} | go_collects_rarely()
+        return start_aloud(project.folder, [*command, *options], variables)
 
     def load() -> Program:
         # What was read to find the updates, and for the stack before, would add to this program's memory.

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from kafka_tenancy.errors import TenancyError
+from kafka_tenancy.gc_tuning import go_collects_rarely
 from kafka_tenancy.model.phrases import nearest
 from kafka_tenancy.project.files import ProjectFiles
 
@@ -55,7 +56,7 @@ def stack_settings(folder: Path, stack: str) -> dict[str, str | None]:
 
 def export_state(folder: Path, stack: str) -> dict[str, Any]:
     """The stack's deployment, with its secrets in the clear."""
-    result = _run(folder, ["stack", "export", "--show-secrets", f"--stack={stack}"], None)
+    result = _run(folder, ["stack", "export", "--show-secrets", f"--stack={stack}"], go_collects_rarely())
     return json.loads(_output_of(result, "stack export"))["deployment"] or {}
 
 

@@ -1,6 +1,6 @@
 """What brokers let through of a tenant's traffic, and what `usage` makes of that.
 
-tests/broker/test_skew.py holds this to three real brokers.
+tests/broker/costs/test_skew.py holds this to three real brokers.
 """
 
 from collections.abc import Iterable, Sequence

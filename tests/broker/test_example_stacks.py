@@ -2,15 +2,15 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
 from kafka_tenancy.cli.main import main
+from support.catalogs import ROOT
 from support.records import can_log_in
 from support.values import DEFAULT, entity
 
-STACKS = Path(__file__).parents[2] / "stacks"
+STACKS = ROOT / "stacks"
 
 
 @pytest.mark.parametrize(

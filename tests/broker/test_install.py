@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from support.catalogs import ROOT
 from support.records import can_log_in
 from support.shared_kafka import Kafka
 from support.values import DEFAULT, entity
 
-CHECKOUT = Path(__file__).parents[2]
 FIRST_STEPS = """
 python -m venv venv
 . venv/bin/activate
@@ -61,9 +61,9 @@ def files_in(package):
 def source(tmp_path):
     source = tmp_path / "source"
     for name in ("provider", "schemas"):
-        shutil.copytree(CHECKOUT / name, source / name, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / name, source / name, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", ".gitignore"):
-        shutil.copy(CHECKOUT / name, source)
+        shutil.copy(ROOT / name, source)
     return source
 
 
@@ -74,7 +74,7 @@ def test_from_install_to_pulumi_up(publish, source, tmp_path, request):
         **{key: value for key, value in os.environ.items() if not key.startswith(("PULUMI_", "PYTHON"))},
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
         "ORIGIN": origin,
-        "CONSTRAINTS": str(CHECKOUT / "constraints.txt"),
+        "CONSTRAINTS": str(ROOT / "constraints.txt"),
         "KAFKA_TENANCY_SANDBOX_DIR": str(tmp_path / "state"),
         "PULUMI_HOME": str(tmp_path / "pulumi"),
     }

@@ -1,4 +1,4 @@
-"""Runs the Java programs of tests/broker/frameworks, each of which copies one topic to another."""
+"""Runs the Java programs of tests/support/java/frameworks, each of which copies one topic to another."""
 
 import os
 import re
@@ -14,8 +14,9 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 
 from kafka_tenancy.sandbox import Sandbox, tools
 from kafka_tenancy.sandbox.jvm import java_command
+from support.java import JAVA_SOURCES
 
-SOURCES = Path(__file__).parents[1] / "broker/frameworks"
+SOURCES = JAVA_SOURCES / "frameworks"
 PARTITIONS = 3
 PATIENCE_SECONDS = 120
 # The method of docs/sandbox.md.

@@ -33,6 +33,13 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
+def test_the_tests_that_pages_name_exist():
+    text = "".join(page.read_text() for page in PAGES)
+    paths = set(re.findall(r"\btests/[\w/.-]*\w", text))
+    assert paths
+    assert {path for path in paths if not (ROOT / path).exists()} == set()
+
+
 def test_the_readme_lists_every_page():
     listed = set(re.findall(r"\(docs/(\S+?\.md)\)", PAGES[0].read_text().partition("## Documentation")[2]))
     assert listed == {page.name for page in PAGES[1:]}

@@ -2,7 +2,6 @@
 
 import subprocess
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -11,6 +10,7 @@ from kafka_tenancy.sandbox.jars import Distribution
 from kafka_tenancy.sandbox.tools import java_home
 from support.commands import apply_catalog
 from support.hostile_edits import Catalog
+from support.java import JAVA_SOURCES
 from support.previews import preview_catalog, read_only_login
 from support.shared_kafka import Kafka
 
@@ -55,7 +55,7 @@ def test_preview_and_apply_agree_on_a_few_edits(kafka, new_project):
 
 def with_tiering(version, folder):
     """The broker also gets defaults of its own, with which a topic's settings can conflict."""
-    jars, source = Distribution(version).jars("broker") / "*", Path(__file__).with_name("NoRemoteStorage.java")
+    jars, source = Distribution(version).jars("broker") / "*", JAVA_SOURCES / "NoRemoteStorage.java"
     subprocess.run([java_home() / "bin/javac", "-proc:none", "-cp", jars, "-d", folder, source], check=True)
     properties = {
         "remote.log.storage.system.enable": "true",

@@ -1,4 +1,4 @@
-"""The commands of docs/other-ci.md, as they stand there. tests/broker/test_fresh_runner.py has the install."""
+"""The commands of docs/other-ci.md, as they stand there. tests/broker/scaffold/test_fresh_runner.py has the install."""
 
 import os
 import re
@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from kafka_tenancy.cli.main import main
+from support.catalogs import ROOT
 from support.git import commit, git
 
-PAGE = (Path(__file__).parents[2] / "docs/other-ci.md").read_text()
+PAGE = (ROOT / "docs/other-ci.md").read_text()
 SHOP = {"cost_center": "CC-1", "quota": {"produce": "1 MB/s"}, "topics": {"orders": {"retention": "1d"}}}
 
 

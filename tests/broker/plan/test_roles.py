@@ -3,7 +3,6 @@
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from confluent_kafka import Consumer, Producer, TopicPartition
@@ -12,6 +11,7 @@ from confluent_kafka.admin import AdminClient, OffsetSpec
 from kafka_tenancy.sandbox.jvm import java_command
 from support import attempts
 from support.connectors import TenantWorker
+from support.java import JAVA_SOURCES
 from support.records import write_records
 from support.waiting import eventually
 
@@ -183,7 +183,7 @@ def test_streams_application_counts_exactly_once(shared_kafka, project, tmp_path
     settings, log = tmp_path / "client.properties", tmp_path / "streams.log"
     project.cli("config", "team-a/counter", "--stack", "dev", "--output", str(settings))
     write_records(shared_kafka, {"team-a.words": [b"red", b"green", b"red"]})
-    program = (Path(__file__).with_name("CountByValue.java"), settings, tmp_path, "team-a.words", "team-a.counts")
+    program = (JAVA_SOURCES / "CountByValue.java", settings, tmp_path, "team-a.words", "team-a.counts")
     command = java_command(shared_kafka.state.distribution.jars("streams"), log, *program)
     admin = AdminClient(shared_kafka.client_settings())
 

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-from pathlib import Path
 
 import pytest
 from confluent_kafka.admin import AdminClient, ConfigResource
@@ -19,6 +18,7 @@ from kafka_tenancy.sandbox.tools import java_home
 from support.claim_requests import claim_request
 from support.commands import apply_catalog, run_command
 from support.deployers import apply, connection_to
+from support.java import JAVA_SOURCES
 from support.previews import preview_catalog, read_only_login
 from support.probe import Probe
 from support.records import can_log_in
@@ -63,7 +63,7 @@ def test_subjects_and_addresses_are_spelt_as_java_prints_them():
     ]
     hosts = ["2001:db8::7", "2001:DB8:0:0:1::0A", "::1", "::ffff:10.0.0.7", "::ffff:a00:7", "::10.0.0.7", "[fd00::]"]
     lines = [*(f"subject {each}" for each in subjects), *(f"address {each}" for each in hosts)]
-    command = [java_home() / "bin/java", Path(__file__).with_name("PrintNames.java")]
+    command = [java_home() / "bin/java", JAVA_SOURCES / "PrintNames.java"]
     printed = subprocess.run(command, input="\n".join(lines), capture_output=True, encoding="utf-8", check=True).stdout
     assert printed.splitlines() == [*map(normal_subject, subjects), *map(normal_host, hosts)]
 
@@ -183,7 +183,7 @@ def test_kafka_4_4_enforces_ranges_as_explained_and_imported(tmp_path, new_proje
 
 @pytest.mark.long
 def test_an_old_broker_with_a_policy_and_defaults_of_its_own(tmp_path, new_project):
-    jars, source = Distribution("3.6.0").jars("broker") / "*", Path(__file__).with_name("AnyTopic.java")
+    jars, source = Distribution("3.6.0").jars("broker") / "*", JAVA_SOURCES / "AnyTopic.java"
     subprocess.run([java_home() / "bin/javac", "-proc:none", "-cp", jars, "-d", tmp_path, source], check=True)
     properties = {
         **dict.fromkeys(("create.topic.policy.class.name", "alter.config.policy.class.name"), "AnyTopic"),

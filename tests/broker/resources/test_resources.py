@@ -2,10 +2,10 @@
 
 import base64
 import json
-from pathlib import Path
 
 import pytest
 
+from support.catalogs import ROOT
 from support.journal import Journal
 from support.records import can_log_in
 from support.values import DEFAULT, Acl, Topic, entity
@@ -232,7 +232,7 @@ def test_a_bad_argument_is_named_before_anything_is_written(kafka, new_project):
 
 
 def test_the_documented_program_runs_and_previews_the_same_from_another_folder(kafka, new_project):
-    page = Path(__file__).parents[2].joinpath("docs/resources.md").read_text()
+    page = ROOT.joinpath("docs/resources.md").read_text()
     project = new_project(kafka).with_program(page.split("```python\n")[1].split("```")[0])
 
     project.up()

@@ -5,7 +5,6 @@ import shlex
 import socket
 import subprocess
 import time
-from pathlib import Path
 
 import msgspec
 import pytest
@@ -23,6 +22,7 @@ from support.doctor import doctor, files
 from support.fronts import Front
 from support.gateway import ALTER_QUOTAS, ALTER_REASSIGNMENTS, Gateway
 from support.identities import Authority, TokenServer
+from support.java import JAVA_SOURCES
 from support.listeners import PRINCIPALS, ManyListeners
 from support.msk import CLUSTER, running_msk
 from support.secret_stores import closed_address, running_moto, running_vault
@@ -230,7 +230,7 @@ def test_it_adds_nothing_to_the_metadata_log_of_an_open_cluster_without_racks(tm
 
 @long
 def test_a_cluster_without_an_authorizer_whose_policy_forbids_the_ledger(tmp_path, new_project):
-    jars, source = Distribution.choose(None).jars("broker") / "*", Path(__file__).with_name("TopicRules.java")
+    jars, source = Distribution.choose(None).jars("broker") / "*", JAVA_SOURCES / "TopicRules.java"
     subprocess.run([java_home() / "bin/javac", "-proc:none", "-cp", jars, "-d", tmp_path, source], check=True)
     (rules := tmp_path / "rules").write_text("name=[a-z].*")
     properties = {"authorizer.class.name": None, "create.topic.policy.class.name": "TopicRules"}

@@ -8,7 +8,6 @@ import subprocess
 from collections import Counter
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -22,6 +21,7 @@ from support.authorizer_log import authorizer_logs
 from support.commands import apply_catalog, run_command
 from support.deployers import connection_to, scram_login, to_preview
 from support.doctor import doctor
+from support.java import JAVA_SOURCES
 from support.records import write_records
 from support.rehearsal import EDITS, IDLE, PASSWORD, Client, catalog, clients, lasting, working
 from support.shared_kafka import Kafka
@@ -213,7 +213,7 @@ def test_members_and_offsets_of_all_four_kinds_of_group_are_read(kafka, login, t
 
         with ExitStack() as running:
             for name, *arguments in programs:
-                command = java_command(jars, tmp_path / f"{name}.log", Path(__file__).with_name(name), *arguments)
+                command = java_command(jars, tmp_path / f"{name}.log", JAVA_SOURCES / name, *arguments)
                 running.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE))
             for role, group in (("member", "classic"), ("consumer-protocol", "consumer")):
                 assert running.enter_context(closing(Client("app", role, "words", group))).works(kafka)

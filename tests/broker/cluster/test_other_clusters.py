@@ -1,7 +1,6 @@
 """Clusters that lack something, or that allow everyone until the first ACL."""
 
 import subprocess
-from pathlib import Path
 
 import pytest
 import tenacity
@@ -28,6 +27,7 @@ from support.gateway import (
     LIST_REASSIGNMENTS,
     Gateway,
 )
+from support.java import JAVA_SOURCES
 from support.shared_kafka import Kafka
 from support.values import Snapshot, entity
 
@@ -152,7 +152,7 @@ def test_the_first_acl_on_an_open_cluster_warns_of_the_lockout_that_follows(tmp_
 
 @pytest.mark.long
 def test_a_plug_in_that_may_ignore_quotas_is_warned_of(tmp_path):
-    jars, source = Distribution.choose(None).jars("broker") / "*", Path(__file__).with_name("NoLimits.java")
+    jars, source = Distribution.choose(None).jars("broker") / "*", JAVA_SOURCES / "NoLimits.java"
     subprocess.run([java_home() / "bin/javac", "-proc:none", "-cp", jars, "-d", tmp_path, source], check=True)
     plugin = {"properties": {"client.quota.callback.class": "NoLimits"}, "java_options": ["-cp", f"{jars}:{tmp_path}"]}
 
@@ -168,7 +168,7 @@ def test_strimzis_plug_in_has_quotas_refused_before_any_write(tmp_path):
     """A plug-in of the tests' own stands in for it, under its name."""
     package, _, name = STRIMZI_QUOTAS.rpartition(".")
     jars, source = Distribution.choose(None).jars("broker") / "*", tmp_path / f"{name}.java"
-    text = Path(__file__).with_name("NoLimits.java").read_text()
+    text = (JAVA_SOURCES / "NoLimits.java").read_text()
     source.write_text(f"package {package};\n{text.replace('NoLimits', name)}")
     subprocess.run([java_home() / "bin/javac", "-proc:none", "-cp", jars, "-d", tmp_path, source], check=True)
     plugin = {"properties": {QUOTA_CALLBACK: STRIMZI_QUOTAS}, "java_options": ["-cp", f"{jars}:{tmp_path}"]}

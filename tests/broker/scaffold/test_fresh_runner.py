@@ -10,22 +10,22 @@ from pathlib import Path
 import pytest
 import yaml
 
+from support.catalogs import ROOT
 from support.git import commit, git
 from support.github import Comments
 from support.gitlab import GitLab
 from support.runners import GitHubRunner, GitLabRunner
 from support.values import Acl
 
-CHECKOUT = Path(__file__).parents[2]
 pytestmark = pytest.mark.long
 
 
 def init_from_a_copy_that_is_then_deleted(scratch, folder, ci):
     source, installed = scratch / "source", scratch / "installed"
     for name in ("provider", "schemas"):
-        shutil.copytree(CHECKOUT / name, source / name, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / name, source / name, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md"):
-        shutil.copy(CHECKOUT / name, source)
+        shutil.copy(ROOT / name, source)
     options = ["--quiet", "--no-deps", "--no-compile", "--target", installed]
     subprocess.run([sys.executable, "-m", "pip", "install", *options, source], check=True)
     shutil.rmtree(source)

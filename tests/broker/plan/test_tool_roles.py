@@ -6,7 +6,6 @@ under a query's application id stands in for ksqlDB.
 
 import subprocess
 from contextlib import closing, contextmanager
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -18,6 +17,7 @@ from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition, admin
 from kafka_tenancy.sandbox.jvm import java_command
 from support import attempts
 from support.commands import apply_catalog, drift, run_command
+from support.java import JAVA_SOURCES
 from support.reader import Reader
 from support.records import read_records, write_records
 from support.values import entity
@@ -206,7 +206,7 @@ class TestCalls:
                 "processing.guarantee": "exactly_once_v2",
             }
             (file := tmp_path / "query.properties").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
-            program = (Path(__file__).with_name("CountByValue.java"), file, tmp_path, "shop.words", "out-counts")
+            program = (JAVA_SOURCES / "CountByValue.java", file, tmp_path, "shop.words", "out-counts")
             command = java_command(shared_kafka.state.distribution.jars("streams"), tmp_path / "streams.log", *program)
             with subprocess.Popen(command, stdin=subprocess.PIPE) as query:
                 eventually(lambda: b"red=2" in read_records(shared_kafka, ["out-counts"])["out-counts"])

@@ -3,7 +3,6 @@
 import hashlib
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
@@ -24,6 +23,7 @@ from support.commands import apply_catalog, run_command
 from support.deployers import LEDGER, SHOP, apply, connection_to, scram_login, to_apply, to_preview
 from support.earlier_release import BEFORE_CONFINEMENT, package_at
 from support.histories import random_history
+from support.java import JAVA_SOURCES
 from support.shared_kafka import Kafka
 from support.values import Snapshot, Topic
 
@@ -168,7 +168,7 @@ class TestUnderAPolicy:
     @classmethod
     def shared(cls, tmp_path_factory):
         folder = tmp_path_factory.mktemp("policy")
-        jars, source = Distribution.choose(None).jars("broker") / "*", Path(__file__).with_name("TopicRules.java")
+        jars, source = Distribution.choose(None).jars("broker") / "*", JAVA_SOURCES / "TopicRules.java"
         subprocess.run([java_home() / "bin/javac", "-proc:none", "-cp", jars, "-d", folder, source], check=True)
         properties = {"create.topic.policy.class.name": "TopicRules", "message.max.bytes": str(SMALL)}
         options = ["-cp", f"{jars}:{folder}", f"-Dtopic.rules={folder / 'rules'}"]

@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 import yaml
@@ -13,6 +12,7 @@ from support.commands import apply_catalog, drift, run_command
 from support.connectors import TenantWorker
 from support.deployers import scram_login, to_preview
 from support.imports import raw_bindings
+from support.java import JAVA_SOURCES
 from support.journal import Journal
 from support.records import can_log_in, read_records, write_records
 from support.values import DEFAULT, Acl, entity
@@ -171,7 +171,7 @@ def test_what_kafka_acls_and_streams_have_made_imports_as_roles(kafka, new_proje
         'org.apache.kafka.common.security.scram.ScramLoginModule required username="counter" password="old";\n'
     )
     write_records(kafka, {"com.acme.shop.words": [b"red"]})
-    program = (Path(__file__).with_name("CountByValue.java"), settings, tmp_path, "com.acme.shop.words")
+    program = (JAVA_SOURCES / "CountByValue.java", settings, tmp_path, "com.acme.shop.words")
     jars = kafka.state.distribution.jars("streams")
     with subprocess.Popen(java_command(jars, tmp_path / "log", *program, "com.acme.bi.counts"), stdin=subprocess.PIPE):
         eventually(lambda: read_records(kafka, ["com.acme.bi.counts"])["com.acme.bi.counts"], seconds=90)

@@ -29,6 +29,7 @@ from kafka_tenancy.resources.cluster import current_claimant
 from kafka_tenancy.resources.connected import CONFIG_NAMESPACE
 
 _ahead: list[Future[Plan]] = []
+"""The plan that `plan_ahead` has begun. It serves all stacks of the environment."""
 
 
 def stack_connection(environment: Environment) -> Connection:
@@ -72,12 +73,13 @@ def plan_ahead(catalog: Catalog, stack: str) -> None:
         judge(plan)
         return plan
 
-    _ahead[:] = [in_background(judged)]
+    if not _ahead:
+        _ahead.append(in_background(judged))
 
 
 def _or_made_ahead(plan: Plan) -> Plan:
     """One that was made ahead serves only if it has the same inputs. Any failure of it will come up again."""
-    made = _ahead.pop() if _ahead else None
+    made = _ahead[0] if _ahead else None
     return made.result() if made and not made.exception() and made.result() == plan else plan
 
 

@@ -16,6 +16,7 @@ def stack(monkeypatch):
     sdk = Mock(settings={}, get_stack=lambda: "prod", runtime=Mock(is_dry_run=lambda: False))
     sdk.Config = lambda _namespace: sdk.settings
     monkeypatch.setattr(planning, "pulumi", sdk)
+    monkeypatch.setattr(planning, "_ahead", [])
     monkeypatch.setenv("KAFKA_TENANCY_BOOTSTRAP_SERVERS", "127.0.0.1:1")
     return sdk
 
@@ -30,6 +31,11 @@ def planned(catalog):
 def test_it_serves_a_stack_with_no_settings(tmp_path, stack):
     ahead, taken = planned(load_catalog(write_catalog(tmp_path)))
     assert taken is ahead.result()
+
+
+def test_the_next_stack_takes_the_same_plan(tmp_path, stack):
+    catalog = load_catalog(write_catalog(tmp_path))
+    assert planned(catalog)[1] is planned(catalog)[1]
 
 
 def test_it_is_dropped_if_the_stack_has_a_login_of_its_own(tmp_path, stack):

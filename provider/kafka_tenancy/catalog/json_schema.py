@@ -31,8 +31,14 @@ def _is_pattern(value: object) -> bool:
     return not isinstance(value, str) or bool(compile_pattern(value))
 
 
+@functools.lru_cache(4096)
+def _matches(pattern: str, value: str) -> bool:
+    """A call of RE2 is slow to begin, and most values stand in many files."""
+    return bool(compile_pattern(pattern).search(value))
+
+
 def _pattern(_validator: object, pattern: str, value: object, _schema: Schema) -> Iterator[ValidationError]:
-    if isinstance(value, str) and not compile_pattern(pattern).search(value):
+    if isinstance(value, str) and not _matches(pattern, value):
         yield ValidationError("does not match")
 
 

@@ -61,6 +61,8 @@ def main(arguments: list[str] | None = None) -> int:
     """Run one command. It returns its exit status, or nothing for 0."""
     collect_rarely()
     skip_last_collection()
+    # A thread that reads the cluster beside other work would wait 5 ms for its turn after each call to its socket.
+    sys.setswitchinterval(0.0005)
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments[:1] in (["-C"], ["--directory"]):
         # As with git and make, the folder may come before the command.

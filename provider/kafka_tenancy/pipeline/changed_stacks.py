@@ -5,11 +5,14 @@ workers and the secret store show drift. The state shows a failed run, and chang
 outputs. It is read last, with one `pulumi stack export` for each stack that is not listed by then.
 """
 
+import functools
 import os
-from concurrent.futures import Future
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from kafka_tenancy.background import in_background
 from kafka_tenancy.catalog.layout import PLATFORM
 from kafka_tenancy.catalog.loader import Catalog, load_catalog
 from kafka_tenancy.clients.deliveries import with_deliveries
@@ -17,7 +20,7 @@ from kafka_tenancy.errors import TenancyError
 from kafka_tenancy.kinds import ON_CLUSTER
 from kafka_tenancy.model.claims import Record, Stuck
 from kafka_tenancy.model.connection import Connection
-from kafka_tenancy.model.objects import ADOPTED
+from kafka_tenancy.model.objects import ADOPTED, ObjectKey
 from kafka_tenancy.model.passwords import seed_mark
 from kafka_tenancy.pipeline.pulumi_reads import PulumiReads
 from kafka_tenancy.pipeline.state import ExpectedState, Update
@@ -33,6 +36,7 @@ from kafka_tenancy.project.stacks import in_order
 if TYPE_CHECKING:
     from kafka_tenancy.pipeline.reading import ClusterReading
 
+T = TypeVar("T")
 _NAMESPACE = "kafka-tenancy:"
 _CLAIM_CHANGES = "its claim in the ledger changes, or is unfinished"
 _Outcome = Update | Future[Update | None] | None
@@ -48,7 +52,7 @@ def changed_stacks(pulumi: PulumiReads, environment: str, verified: dict[str, st
     """The stacks to apply, each with the update that it needs.
 
     `verified` has a digest for each stack whose state was found unchanged, which saves reading it again. It is updated.
-    Only `with_options` are a changed stack's state and objects read, to find the smallest run that will do.
+    Only `with_options` is a changed stack's state read, to find the smallest run that will do.
     """
     folder = pulumi.project.folder
     with pulumi.pool, ExitStack() as sessions:
@@ -78,7 +82,9 @@ class _Judge:
         self._pulumi, self._project, self._pool = pulumi, pulumi.project, pulumi.pool
         self._catalog, self._environment = catalog, catalog.environment(environment)
         self._sessions, self._verified, self._with_options = sessions, verified, with_options
-        self._planned: dict[Connection, tuple[ClusterReading, Plan, tuple[Stuck, ...]] | TenancyError] = {}
+        # Stacks with the same login share a reading of the cluster and a plan.
+        self._reading, self._plan = _once_each(self._read), _once_each(self._make_plan)
+        self._drift_reads: list[Future[list[ObjectKey]]] = []
 
     def updates(self, stacks: list[StackSummary]) -> dict[str, Update | None]:
         if not (program := self._project.program):
@@ -90,6 +96,8 @@ class _Judge:
                 outcomes[stack.name] = self._outcome(stack, connections[stack.name].result(), program.protect)
             except TenancyError as error:
                 outcomes[stack.name] = _untold(error)
+        # Even one that was not needed must end before its session does.
+        wait(self._drift_reads)
         return {name: each.result() if isinstance(each, Future) else each for name, each in outcomes.items()}
 
     def _has_login_settings(self, stack: str) -> bool:
@@ -102,24 +110,18 @@ class _Judge:
         settings = stack_settings(self._project.folder, stack) if self._has_login_settings(stack) else {}
         return with_stack_settings(self._environment.cluster.connection, lambda key: settings.get(_NAMESPACE + key))
 
-    def _plan(self, stored: Connection) -> "tuple[ClusterReading, Plan, tuple[Stuck, ...]]":
-        """Reads the cluster and makes the plan, once for all stacks with the same login. They share a failure too."""
+    def _read(self, stored: Connection) -> "tuple[ClusterReading, dict[str, Record]]":
         # The Kafka client takes a while to load, and a new stack needs none.
         from kafka_tenancy.pipeline.reading import ClusterReading
 
-        if stored not in self._planned:
-            try:
-                connection = stored.overridden(os.environ)
-                reading = ClusterReading(self._project.folder, connection)
-                self._sessions.enter_context(reading.deployment.session)
-                context = PlanContext(connection, connection.user, list(reading.records.values()))
-                plan = Plan(self._catalog, self._environment, context)
-                self._planned[stored] = reading, plan, tuple(warnings_and_flaws(plan)[1])
-            except TenancyError as error:
-                self._planned[stored] = error
-        if isinstance(planned := self._planned[stored], TenancyError):
-            raise planned
-        return planned
+        reading = ClusterReading(self._project.folder, stored.overridden(os.environ))
+        self._sessions.enter_context(reading.deployment.session)
+        return reading, reading.records
+
+    def _make_plan(self, stored: Connection) -> tuple[Plan, tuple[Stuck, ...]]:
+        connection, (_, records) = stored.overridden(os.environ), self._reading(stored)
+        plan = Plan(self._catalog, self._environment, PlanContext(connection, connection.user, list(records.values())))
+        return plan, tuple(warnings_and_flaws(plan)[1])
 
     def _outcome(self, summary: StackSummary, stored: Connection, protect: bool) -> _Outcome:
         name = summary.name
@@ -127,12 +129,16 @@ class _Judge:
             return Update(
                 "its last run did not finish" if summary.update_in_progress else "nothing is deployed in it yet"
             )
-        reading, plan, flaws = self._plan(stored)
+        (reading, records), claimant = self._reading(stored), self._project.claimant(name)
+        record = records.get(claimant.key)
+        # Against what was last applied, which is what a refresh compares. So it can be read while the plan is made.
+        drift = in_background(lambda: reading.drifted(record, *ON_CLUSTER) if record else [])
+        self._drift_reads.append(drift)
+        plan, flaws = self._plan(stored)
         stack = StackPlan(plan, Scope.of_stack(name), flaws)
-        request = with_deliveries(stack.request(self._project.claimant(name)), plan)
-        if request.flaws or not reading.deployment.is_at_rest(request.claimant.key):
+        request = with_deliveries(stack.request(claimant), plan)
+        if request.flaws or not (record and reading.deployment.is_at_rest(claimant.key)):
             return Update(_CLAIM_CHANGES)
-        record = reading.records[request.claimant.key]
         reason = None if reading.is_recorded(request) else _CLAIM_CHANGES
         if not reason and (work := reading.deployment.connector_work(request)):
             reason = work.reason
@@ -150,8 +156,7 @@ class _Judge:
         is_verified = digest and self._verified.get(name) == digest
         # Started first, so that the CLI works while the cluster is read.
         by_state = None if is_verified else self._pool.submit(self._by_state, name, expected, reason, digest)
-        # Against what was last applied, which is what a refresh compares.
-        if drifted := reading.drifted(record, *ON_CLUSTER):
+        if drifted := drift.result():
             return Update(reason or f"{drifted[0]} has drifted")
         return by_state
 
@@ -163,6 +168,12 @@ class _Judge:
         if digest and not update:
             self._verified[stack] = digest
         return update
+
+
+def _once_each(make: Callable[[Connection], T]) -> Callable[[Connection], T]:
+    """Remembers a failure too, so that ten stacks do not each wait for a cluster that is not there."""
+    started = functools.cache(lambda stored: in_background(lambda: make(stored)))
+    return lambda stored: started(stored).result()
 
 
 def _has_other_seed(record: Record, reading: "ClusterReading") -> bool:

@@ -5,7 +5,6 @@ workers and the secret store show drift. The state shows a failed run, and chang
 outputs. It is read last, with one `pulumi stack export` for each stack that is not listed by then.
 """
 
-import functools
 import os
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -172,8 +171,19 @@ class _Judge:
 
 def _once_each(make: Callable[[Connection], T]) -> Callable[[Connection], T]:
     """Remembers a failure too, so that ten stacks do not each wait for a cluster that is not there."""
-    started = functools.cache(lambda stored: in_background(lambda: make(stored)))
-    return lambda stored: started(stored).result()
+    outcomes: dict[Connection, T | TenancyError] = {}
+
+    def remembered(stored: Connection) -> T:
+        if stored not in outcomes:
+            try:
+                outcomes[stored] = make(stored)
+            except TenancyError as error:
+                outcomes[stored] = error
+        if isinstance(outcome := outcomes[stored], TenancyError):
+            raise outcome
+        return outcome
+
+    return remembered
 
 
 def _has_other_seed(record: Record, reading: "ClusterReading") -> bool:

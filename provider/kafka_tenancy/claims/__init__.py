@@ -1,9 +1,7 @@
 """Which stack owns each object on a cluster, and the protocol by which stacks take and give up objects.
 
-An object is one topic, setting, ACL, quota key, broker limit, credential or connector, or a name that only the ledger
-knows, such as a prefix. Each of those is a kind. An object has a key, like `topic team-a.orders`, and a state: its
-tenant and values. A spec is the inputs of one Pulumi resource, and flattens to a map from keys to states. Three such
-maps are compared: wanted (by the files), held (by the claim's record in the ledger) and live (on the brokers).
+docs/architecture.md has a glossary. A spec flattens to a map from keys to states, and wanted, held and live are three
+such maps. Some objects are names that only the ledger knows, such as a prefix.
 
 Read `protocol.py` first. `run.py` takes Pulumi's calls through its steps, and the rest serves one step each:
 

@@ -1,4 +1,15 @@
-"""The ledger: a compacted topic of one partition, with one record for each claim."""
+"""The ledger: a compacted topic of one partition, with one record for each claim.
+
+`model/claims.py` and `model/overrides.py` have the fields of the values. The keys are:
+
+- `claim/<owner>/<stack>[/<resource>]`: a claim's `Record`. `<owner>` is the random id in Pulumi.yaml.
+- `moves/<owner>/<stack>[/<resource>]`: replication changes under way.
+- `override/<action> <target>`: a throttle or suspension.
+- `deferred/<object>`: what a merge would have made of an overridden object.
+- `retired/<user>`: a leaked password's rotation.
+- `claim/~override/incidents`: stops the first release from writing over an override.
+- `claim/~history/<stack>/<digest>`: 200 old changes of reservations and capacity, never deleted.
+"""
 
 import threading
 from collections.abc import Iterator

@@ -153,7 +153,7 @@ class _Judge:
         is_cacheable = summary.last_update and not reason and not self._has_login_settings(name)
         digest = expected.digest(summary) if is_cacheable else None
         is_verified = digest and self._verified.get(name) == digest
-        # Started first, so that the CLI works while the cluster is read.
+        # Started before the wait for drift, so that the CLI works meanwhile.
         by_state = None if is_verified else self._pool.submit(self._by_state, name, expected, reason, digest)
         if drifted := drift.result():
             return Update(reason or f"{drifted[0]} has drifted")
